@@ -5,7 +5,9 @@ Each subcommand imports what it needs when it runs.
 
 import argparse
 import io
+import re
 import sys
+import tempfile
 from collections.abc import Sequence
 from importlib.metadata import entry_points, version
 from importlib.util import find_spec
@@ -69,6 +71,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("rlhf-course: interrupted. It is safe to run the command again.", file=sys.stderr)
         return 130
-    except (CourseError, OSError) as error:
-        print(f"rlhf-course: {error}", file=sys.stderr)
+    except Exception as error:
+        # A library may wrap a full disk in an error of its own, as SQLite does.
+        if re.search("No space left on device|not enough space|disk is full", str(error)):
+            places = f"where the command writes, and in {tempfile.gettempdir()}"
+            print(
+                f"rlhf-course: a disk is full. Make room {places}, then run it again.",
+                file=sys.stderr,
+            )
+        elif isinstance(error, CourseError | OSError):
+            print(f"rlhf-course: {error}", file=sys.stderr)
+        else:
+            raise
         return 1

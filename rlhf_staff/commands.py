@@ -49,6 +49,7 @@ def _grade(options: argparse.Namespace) -> int:
         assignment=options.assignment,
         replacing=options.replace,
         columns=options.column,
+        allow_unconfined=options.allow_unconfined,
     )
     print("\n".join(lines))
     return 0
@@ -107,6 +108,11 @@ def add(commands: Commands) -> None:
     option("--jobs", type=_at_least(1, int), default=jobs, metavar="N", help=f"default: {jobs}")
     option(
         "--timeout", type=_at_least(0.1, float), metavar="SECONDS", help="per exercise; default: 30"
+    )
+    option(
+        "--allow-unconfined",
+        action="store_true",
+        help="where the system cannot confine the students' code, run it with all your rights",
     )
     grade.set_defaults(run=_grade)
 

@@ -3,7 +3,6 @@
 import hashlib
 import secrets
 import sys
-import tempfile
 from collections import defaultdict, deque
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -21,13 +20,15 @@ from rlhf_course.notebook.reading.running import Limits, Runner
 from rlhf_course.notebook.reading.sheets import Sheet, choose_lessons, read_sheet
 from rlhf_course.notebook.start import run_lab
 
+from .confinement import confined_runner
 from .export import Summary, export
 from .gradebook import FOLDER, Book, Record, age_of, open_book, succeeding
-from .marking import Rulings, amend, marking_notebook, rubrics_of, written_answers
+from .marking import Rulings, amend, guard_scores, marking_notebook, rubrics_of, written_answers
+from .scratch import scratch_folder
 from .senders import by_student
 from .services.common import Student
 from .students import ClassList, Index, Listed, recognise
-from .submissions import Attempt, HandIn, hand_in
+from .submissions import Attempt, HandIn, digest_of, hand_in
 from .uploads import Upload, uploads_in
 
 _ALWAYS_AGAIN = ("timed out", "crashed", "not checked")  # these may be the machine's fault
@@ -53,13 +54,16 @@ def _version() -> str:
 
 
 def graded(
-    book: Book, jobs: Sequence[Job], seed: int, limits: Limits, workers: int
+    book: Book, jobs: Sequence[Job], seed: int, runner: Runner, workers: int
 ) -> Generator[tuple[Job, Sheet, Record], None, None]:
     """Yield records as they are ready. Few notebooks are in memory at any time."""
-    settings = f"{_version()} {seed} {limits.seconds}"
+    settings = f"{_version()} {seed} {runner.limits.seconds}"
 
     def work(attempt: Attempt, sheet: Sheet, earlier: Record | None) -> Record:
-        fingerprint = f"{settings} {sheet.digest()}"
+        beside = [(name, digest_of(path)) for name, path in attempt.beside.items()]
+        fingerprint = (
+            f"{settings} {sheet.digest()} {hashlib.sha256(repr(beside).encode()).hexdigest()}"
+        )
         if (
             earlier
             and earlier.fingerprint == fingerprint
@@ -67,13 +71,14 @@ def graded(
         ):
             results = earlier.results
         else:
-            results = results_of(sheet, seed + 1, runner)  # never 0, which learners have seen
+            # Never seed 0, which learners have seen.
+            results = results_of(sheet, seed + 1, runner, attempt.beside)
         file = attempt.name, attempt.late, attempt.passed_over
         return Record(*file, fingerprint, results, attempt.digest, attempt.modified)
 
     waiting = deque(jobs)
     running: dict[Future[Record], tuple[Job, Sheet]] = {}
-    with Runner(limits) as runner, ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(workers) as pool:
         try:
             while waiting or running:
                 while waiting and len(running) < 2 * workers:
@@ -85,7 +90,7 @@ def graded(
                 for future in wait(running, 0.5, FIRST_COMPLETED).done:
                     yield *running.pop(future), future.result()
         finally:
-            limits.stop.set()
+            runner.limits.stop.set()
             pool.shutdown(cancel_futures=True)
 
 
@@ -195,6 +200,7 @@ def grade(
     assignment: str = "",
     replacing: bool = False,
     columns: Sequence[str] = (),
+    allow_unconfined: bool = False,
 ) -> list[str]:
     """Grade into `out`, adding to whatever was graded there before. Returns what to tell the user."""
     here, there = source.resolve(), out.resolve()
@@ -205,7 +211,7 @@ def grade(
     chosen, is_new = choose_lessons(lessons), not (there / FOLDER).exists()
     rubrics = {lesson: rubrics_of(lesson, solutions) for lesson in chosen}
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rlhf-course-")))
+        scratch = stack.enter_context(scratch_folder())
         # A new folder is made only once there is something to put in it.
         old = None if is_new else stack.enter_context(open_book(out))
         class_list = old.class_list() if old else ClassList()
@@ -215,6 +221,8 @@ def grade(
         _refuse_if_empty(source, owned, scratch, not chosen and not (old and old.get("due")))
         if roster:
             class_list.refuse_if_nobody_fits(owned, index)
+        private = [source, out, Path.home(), *filter(None, [roster, groups])]
+        runner = stack.enter_context(confined_runner(limits, scratch, private, allow_unconfined))
         book = old or stack.enter_context(open_book(out))
         senders = recognise(owned, book.students(), index)
         news: dict[str, dict[str, None]] = defaultdict(dict)
@@ -246,7 +254,7 @@ def grade(
         jobs = _newest(book, jobs, news, replacing)
         with (
             _bar(len(jobs), "Grading") as progress,
-            closing(graded(book, jobs, seed, limits, workers)) as records,
+            closing(graded(book, jobs, seed, runner, workers)) as records,
         ):
             for job, sheet, record in records:
                 record = succeeding(book.record(job.listed.student, job.lesson), record, replacing)
@@ -282,6 +290,7 @@ def mark(out: Path, launch: bool, rulings: Rulings | None = None) -> list[str]:
         if rulings or not launch:
             return [*said, *_said(export(book, out), out)]
     print("Opening Formgrader. When you have finished, press Ctrl-C here twice.", flush=True)
-    run_lab(out / FOLDER, "--LabApp.default_url=/formgrader/gradebook")
+    guard = f"--HTMLExporter.preprocessors={guard_scores.__module__}.{guard_scores.__name__}"
+    run_lab(out / FOLDER, "--LabApp.default_url=/formgrader/gradebook", guard)
     with open_book(out) as book:
         return _said(export(book, out), out)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
@@ -34,6 +35,13 @@ _STYLE = """
 .written mtd[columnalign=left] { text-align: left }
 .written math[display=block] { margin: .5em 0 }
 """
+
+
+def guard_scores(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+    """Formgrader calls this on each notebook that it shows, whichever release graded it."""
+    script = (Path(__file__).parent / "templates" / "formgrader.js").read_text(encoding="utf-8")
+    notebook.cells.insert(0, new_markdown_cell(f"<script>\n{script}</script>"))
+    return notebook, resources
 
 
 def rubrics_of(lesson: str, solutions: Path | None) -> dict[str, str]:

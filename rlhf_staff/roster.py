@@ -38,14 +38,24 @@ COLUMN_ADVICE = (
 # Rows that Canvas and spreadsheets add.
 _NOT_STUDENTS = {"pointspossible", "studenttest", "teststudent", "total", "average"}
 _EXCUSE = re.compile(r"ex|excused|exempt(ed)?", re.I)
+# The stems of "handed in" and "excused" in German, French, Spanish, Portuguese, Italian, Dutch,
+# the Nordic languages, Polish, Russian, Chinese, Japanese and Korean.
+_ABROAD = (
+    r"\b(abgegeben|abgabe|eingereicht|entschuldigt|befreit|remis|rendu|déposé|dispens|excusé|entreg"
+    r"|enviad|exent|isent|consegn|inviat|esonerat|ingelever|ingediend|vrijgest|inlämn|aflever"
+    r"|levert|palaut|przesłan|oddan|сдан|отправлен|освобожд)|提交|已交|提出|免除|제출"
+)
 _NOTHING = re.compile(
     r"|-|0|no|none|false|n/a|missing|active|enrolled|(no|not|un)[ _]?(submi\w+|handed in|attempt)"
-    r"( - (assignment is overdue by: .*|graded|not marked))?( -)?",
+    r"( - (assignment is overdue by: .*|graded|not marked))?( -)?|nein|non|não|nee|nej|nei|nie|нет",
     re.I,
 )
-_ABOUT_HANDING_IN = re.compile(r"^status$|submi|online text|hand(ed)?.in|exten|excus|exempt", re.I)
+_ABOUT_HANDING_IN = re.compile(
+    rf"^status$|submi|online text|hand(ed)?.in|exten|excus|exempt|{_ABROAD}", re.I
+)
 _HANDED_IN = re.compile(
-    r"\b(submitted|(handed|turned) in|needs (grading|marking)|in progress|extension|excused|exempt)\b",
+    r"\b(submitted|(handed|turned) in|needs (grading|marking)|in progress|extension|excused|exempt)\b"
+    rf"|{_ABROAD}",
     re.I,
 )
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from rlhf_course.notebook import notebooks
 from rlhf_course.notebook.checking.catalogue import lessons
 from rlhf_course.notebook.notebooks import CourseError
+from rlhf_course.notebook.reading.files import within_limits
 from rlhf_course.notebook.reading.sheets import Sheet, read_sheet
 
-from .services import origin_in
+from .services import origin_in, origin_of
 from .services.common import Origin, Student
 from .uploads import Upload, opened
 
@@ -29,6 +30,7 @@ class Attempt:
     rank: tuple[float, ...]
     origin: Origin
     passed_over: list[str] = field(default_factory=list)
+    beside: dict[str, Path] = field(default_factory=dict)
 
 
 @dataclass
@@ -69,13 +71,30 @@ def _is_worked(sheet: Sheet, answered: int) -> bool:
     return as_built or any("**Rubric.**" in cell.source for cell in notebook.cells)
 
 
+def digest_of(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
+def _beside(notebook: str, others: Sequence[tuple[Upload, Origin]]) -> dict[str, Path]:
+    """The files in a notebook's folder and below it, under the names that the student gave them."""
+    folder = notebook[: notebook.rfind("/") + 1]
+    files = {}
+    for upload, origin in sorted(others, key=lambda each: (each[1].order, each[0].modified)):
+        if upload.path and upload.name.startswith(folder):
+            name = upload.name.removeprefix(folder)
+            as_sent = origin_of(name)
+            is_renamed = as_sent and as_sent.student == origin.student
+            for own in as_sent.own_names if as_sent and is_renamed else [name]:
+                files[own] = upload.path
+    return within_limits(files)
+
+
 def _attempt(upload: Upload, path: Path, answered: int, origin: Origin) -> Attempt:
     # Canvas sends the last submission alone, whose files have an id each. Others send them all.
     submitted = origin.order * (origin.student.system != "canvas")
     rank = (submitted, answered, origin.order, *upload.modified)
-    digest = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
     return Attempt(
-        path, upload.name, origin.late, answered, digest, upload.modified[0], rank, origin
+        path, upload.name, origin.late, answered, digest_of(path), upload.modified[0], rank, origin
     )
 
 
@@ -102,6 +121,7 @@ def hand_in(uploads: Sequence[Upload], scratch: Path) -> HandIn:
     attempts = defaultdict(list)
     faults: list[tuple[str, Origin]] = []
     unused: list[tuple[str, Origin, str | None]] = []  # with the lesson that it may stand for
+    loose: list[tuple[Upload, Origin]] = []
     for upload in (each for sent in uploads for each in opened(sent, scratch)):
         origin = origin_in(upload.name) or Origin(Student(""))
         if upload.fault:
@@ -109,6 +129,7 @@ def hand_in(uploads: Sequence[Upload], scratch: Path) -> HandIn:
         if not upload.path or origin.is_receipt:
             continue
         if not (sheet := _sheet(upload, upload.path)):
+            loose.append((upload, origin))
             named = next((each for each in lessons() if each in upload.parts[-1]), None)
             unused.append((f"{upload.name} is not a notebook", origin, named))
         elif isinstance(sheet, str):
@@ -128,5 +149,6 @@ def hand_in(uploads: Sequence[Upload], scratch: Path) -> HandIn:
     for lesson, several in attempts.items():
         *others, best = sorted(several, key=lambda attempt: (attempt.rank, attempt.name))
         best.passed_over = [other.name for other in others]
+        best.beside = _beside(best.name, loose)
         result.attempts[lesson] = best
     return result

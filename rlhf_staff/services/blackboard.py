@@ -17,7 +17,8 @@ def origin_of(name: str) -> Origin | None:
     if not (found := _NAME.fullmatch(name)):
         return None
     student = Student(found["stem"], "blackboard", found["stem"])
-    return Origin(student, int(found["time"].replace("-", "")), is_receipt=found["rest"] == ".txt")
+    order, rest = int(found["time"].replace("-", "")), found["rest"]
+    return Origin(student, order, is_receipt=rest == ".txt", own_names=(rest[1:],))
 
 
 def _receipt(uploads: list[Upload]) -> re.Match[str] | None:

@@ -8,7 +8,7 @@ from .common import Origin, Student
 
 # userid-assignmentid - Full Name - time, as a folder or as a file name's start.
 _NAME = re.compile(
-    r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- (?P<time>[^-]*?\d{4}[^-]*?\d[^-]*?)(?: - .+)?"
+    r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- (?P<time>[^-]*?\d{4}[^-]*?\d[^-]*?)(?: - (?P<own>.+))?"
 )
 _TIMES = [
     f"{day} %Y {time}"
@@ -28,4 +28,5 @@ def _order(time: str) -> int:
 def origin_of(name: str) -> Origin | None:
     if not (found := _NAME.fullmatch(name)):
         return None
-    return Origin(Student(found["name"], "brightspace", found["id"]), _order(found["time"]))
+    student = Student(found["name"], "brightspace", found["id"])
+    return Origin(student, _order(found["time"]), own_names=(found["own"] or name,))

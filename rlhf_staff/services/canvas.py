@@ -34,7 +34,10 @@ def origin_of(name: str) -> Origin | None:
         return None
     student = Student(found["name"] or found["id"], "canvas", found["id"])
     prefix = found["prefix"] if found["file"] else ""
-    return Origin(student, int(found["file"] or 0), bool(found["late"]), prefix)
+    own = name.removeprefix(found["prefix"])
+    # Canvas adds a number to the name of a file that it has had before.
+    names = own, re.sub(r"-\d+(?=\.\w+$)", "", own)
+    return Origin(student, int(found["file"] or 0), bool(found["late"]), prefix, own_names=names)
 
 
 def files_among(names: Iterable[str]) -> dict[int, str]:

@@ -70,6 +70,7 @@ class Origin:
     late: bool = False
     prefix: str = ""
     is_receipt: bool = False
+    own_names: Sequence[str] = ()  # what the student may have called the file
 
 
 def cell(value: Any) -> str:

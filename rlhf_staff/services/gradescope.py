@@ -15,7 +15,7 @@ from rlhf_course.notebook.reading.results import Result, results_of
 from rlhf_course.notebook.reading.running import Limits, Runner
 from rlhf_course.notebook.reading.sheets import read_sheet
 
-from ..submissions import hand_in
+from ..submissions import Attempt, hand_in
 from ..uploads import uploads_in
 
 # The default container has 768 MB, for this process too. After ten minutes it gives the student 0.
@@ -23,15 +23,15 @@ MEGABYTES = 500
 SECONDS = 540.0
 
 
-def _results_within(path: Path, seed: int, seconds: float) -> dict[str, Result] | None:
-    sheet = read_sheet(path)
+def _results_within(attempt: Attempt, seed: int, seconds: float) -> dict[str, Result] | None:
+    sheet = read_sheet(attempt.path)
     # One endless loop should cost one exercise, however little time is left.
     limits = Limits(min(max(seconds // (2 * len(sheet.exercises)), 3), Limits.seconds), MEGABYTES)
     timer = threading.Timer(seconds, limits.stop.set)
     timer.start()
     try:
         with Runner(limits) as runner:
-            return results_of(sheet, seed, runner)
+            return results_of(sheet, seed, runner, attempt.beside)
     except KeyboardInterrupt:  # which is how a run that was told to stop ends
         if not limits.stop.is_set():
             raise
@@ -61,7 +61,7 @@ def results(submission: Path, due: Sequence[str], seed: int) -> dict[str, Any]:
             if attempt := handed.attempts.get(lesson):
                 # Each lesson still to come is left a fair share of half the time.
                 reserve = SECONDS / 2 * (len(due) - done - 1) / len(due)
-                found = _results_within(attempt.path, seed, deadline - time.monotonic() - reserve)
+                found = _results_within(attempt, seed, deadline - time.monotonic() - reserve)
                 why = f"{attempt.name} ran out of time. Take out what never ends, and submit again."
             notes.append(f"{lesson}: graded {attempt.name}." if attempt and found else why)
             found = found or {e.id: Result("missing", why) for e in lessons()[lesson]}

@@ -12,14 +12,15 @@ if TYPE_CHECKING:
 
 # Full Name_participantid_assignsubmission_file, as a folder or as a file name's start.
 # A group has its own name and id there, and those in no group are a group without an id.
-_NAME = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_.+")
+_NAME = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?:file_)?(?P<own>.+)")
 # An apostrophe in one of these would be imported as a change.
 _READ_BACK = ("Identifier", "Grade", "Last modified (grade)", "Feedback comments")
 
 
 def origin_of(name: str) -> Origin | None:
-    found = _NAME.fullmatch(name)
-    return Origin(Student(found["name"], "moodle", found["id"] or "")) if found else None
+    if not (found := _NAME.fullmatch(name)):
+        return None
+    return Origin(Student(found["name"], "moodle", found["id"] or ""), own_names=(found["own"],))
 
 
 class Worksheet:

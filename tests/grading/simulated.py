@@ -5,6 +5,7 @@ import copy
 import csv
 import io
 import json
+import sys
 import zipfile
 
 from rlhf_course.cli import main
@@ -20,6 +21,7 @@ POINTS = {
 }
 FULL = sum(POINTS.values())
 WRITTEN = "winner-and-loser"
+ON_WINDOWS = ["--allow-unconfined"] * (sys.platform == "win32")
 ESSAY = "Both rewards rise; only the margin must grow."
 
 
@@ -101,7 +103,7 @@ def command(*arguments):
 
 
 def grade(source, out, *options):
-    code, said = command("grade", source, "--out", out, "--jobs", 2, *options)
+    code, said = command("grade", source, "--out", out, "--jobs", 2, *ON_WINDOWS, *options)
     assert code == 0, said
     return said
 

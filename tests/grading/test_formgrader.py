@@ -101,18 +101,27 @@ def test_marks_typed_in_formgrader_reach_the_export(out, marking, tmp_path):
             tab.get_by_role("button", name="Resolve").click()  # the disputed mark stays lost
         assert tab.title() == LESSON and not tab.locator("img[src=x]").count()
         expect(tab.get_by_text("1 point: the weight becomes 0.5")).to_be_visible()
+        score, alert = tab.locator(f"#answer-{WRITTEN}"), tab.get_by_role("alert")
+        for slip in ("20", "-1", "one"):
+            score.fill(slip)
+            score.blur()
+            expect(alert).to_have_text(f'Not saved: "{slip}" is not a number from 0 to 2.')
         for field, value in (
-            (f"#answer-{WRITTEN}", "2"),
+            (f"#answer-{WRITTEN}", "1,5"),
             (f"#answer-{WRITTEN}-comment", "Nicely put."),
             ("#check-pair-accuracy", "0.5"),
         ):
             with tab.expect_response(lambda r: r.request.method == "PUT" and r.ok):
                 tab.fill(field, value)
                 tab.locator(field).blur()
+        expect(alert).to_have_count(0)
         tab.screenshot(path=tmp_path / "formgrader.png", full_page=True)
         tab.request.post(f"{server['url']}api/shutdown?token={server['token']}")
-    process.wait(120)
+        process.wait(120)
+        tab.get_by_role("button", name="Full credit").first.click()
+        expect(alert).to_contain_text("Not saved: the server did not take it")
+        tab.screenshot(path=tmp_path / "stopped.png")
 
     (totals,) = by_student(out, "totals.csv").values()
-    assert [totals[key] for key in ("automatic", "written", "waiting")] == ["4.5", "2", "0"]
+    assert [totals[key] for key in ("automatic", "written", "waiting")] == ["4.5", "1.5", "0"]
     assert "Nicely put." in page(out, "zoe*")

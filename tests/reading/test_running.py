@@ -71,6 +71,16 @@ def test_a_draft_that_hangs_costs_nothing_if_the_answer_was_mended_below():
     assert statuses(limited(notebook, seconds=2)) == {}
 
 
+def test_a_cell_that_hangs_after_a_first_definition_is_said_to():
+    notebook = worked(pair_accuracy="def pair_accuracy(a, b): return 0\nwhile True: pass")
+    assert statuses(limited(notebook, seconds=1)) == {"pair-accuracy": "timed out"}
+
+
+def test_exit_is_named(results):
+    found = results(worked(pair_accuracy="def pair_accuracy(a, b): exit()"))
+    assert "it calls exit()" in found["pair-accuracy"].message
+
+
 def test_answers_that_only_call_each_other_are_not_both_paid(results):
     notebook = worked(
         preference_loss="def preference_loss(a, b): return reward_gradient(a, b)",
@@ -154,7 +164,7 @@ def test_a_stopped_grader_leaves_no_answer_running(tmp_path, name):
         [sys.executable, "-c", script, "grade", source, "--out", tmp_path / "out"],
         env=os.environ | {"TMPDIR": str(tmp_path)},
     )
-    while grader.poll() is None and not list(tmp_path.glob("*/*/scratch/looping")):
+    while grader.poll() is None and not list(tmp_path.glob("*/*/*/scratch/looping")):
         time.sleep(0.1)
     started = psutil.Process(grader.pid).children(recursive=True)
     grader.send_signal(getattr(signal, name))
@@ -162,6 +172,7 @@ def test_a_stopped_grader_leaves_no_answer_running(tmp_path, name):
     _, alive = psutil.wait_procs(started, timeout=5)
     assert started and all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
     assert not list((tmp_path / "out").glob("*.csv"))
+    assert not list(tmp_path.glob("rlhf-course-*"))  # nor any of the class's work
     grade(source, tmp_path / "out", "--timeout", 3)
     assert [row["score"] for row in by_student(tmp_path / "out").values()] == [str(FULL), "6"]
 

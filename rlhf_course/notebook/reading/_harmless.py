@@ -1,11 +1,11 @@
-"""Keep a notebook's side effects in its scratch folder. This contains accidents; it is no sandbox."""
+"""Spare a replayed notebook's side effects: shell escapes, magics, and changes to files."""
 
 import os
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any, NoReturn
 
+from IPython.core.displayhook import DisplayHook
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 
@@ -18,8 +18,29 @@ _CHANGES = dict.fromkeys(["os.remove", "os.rmdir", "os.mkdir", "os.truncate", "o
 _CHANGES |= {"open": 1, "shutil.rmtree": 1, "os.rename": 2, "os.link": 2}
 
 
+class Outputs(DisplayHook):
+    """Keeps a cell's value as `_` and in `Out`, and shows nothing."""
+
+    @property
+    def prompt_count(self) -> int:
+        return int(getattr(self.shell, "count", 0))
+
+    def __call__(self, result: Any = None) -> None:
+        self.check_for_underscore()
+        if result is not None:
+            self.update_user_ns(result)
+
+
 class Shell(InteractiveShell):
     """IPython without its shell escapes, its tracebacks and most of its magics."""
+
+    count = 0  # the running cell's number, in the learner's own kernel
+
+    def ask_exit(self) -> NoReturn:
+        raise SystemExit("it calls exit(), which shuts the kernel down")
+
+    def enable_matplotlib(self, *_: Any, **__: Any) -> tuple[None, str]:
+        return None, "agg"
 
     def system(self, cmd: str) -> None:
         pass
@@ -43,12 +64,12 @@ def no_input(*_: object) -> NoReturn:
     raise EOFError("it calls input(), and nobody is there to type")
 
 
-def confine(scratch: Path) -> None:
-    """From now on this process starts no program, reaches no network and writes only in `scratch`."""
-    scratch = scratch.resolve()
-    os.chdir(scratch)
-    os.environ["HOME"] = os.environ["USERPROFILE"] = tempfile.tempdir = str(scratch)
-    sys.dont_write_bytecode = True
+def prevent_accidents(scratch: Path) -> None:
+    """Keep plain Python from starting a program, using the network or writing outside `scratch`.
+
+    This is for where the operating system does not confine the run, as under `progress`: a cell
+    that deletes a folder must not do so again. It is no sandbox.
+    """
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event in _REFUSED:

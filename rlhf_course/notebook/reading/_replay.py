@@ -114,14 +114,16 @@ class Replay:
                 with contextlib.suppress(Exception):
                     yield from self._statements(piece)
 
-    def _run(self, place: int, statement: str, seconds: float) -> Finding | None:
-        self._place = place
+    def _run(
+        self, place: int, statement: str, seconds: float, is_last: bool = False
+    ) -> Finding | None:
+        self._place, self._shell.count = place, self._plan.counts.get(place, 0)
         try:
             with self._limited(place, seconds):
                 read = _globals_read(symtable.symtable(statement, "cell", "exec"))
                 magic = re.findall(r"\w+", statement) if "get_ipython" in read else ()
                 self._read.setdefault(place, set()).update(read, magic)
-                self._shell.run_cell(statement, silent=True).raise_error()
+                self._shell.run_cell(statement, silent=not is_last).raise_error()
         except BaseException as error:
             self._report(fault := _fault(place, error, seconds))
             return fault
@@ -158,7 +160,7 @@ class Replay:
             found = _fault(exercise.id, error, self._plan.seconds)
         if found.status == "solved":
             del self._open[exercise.id]
-        if found.status == "solved" and self._plan.home:
+        if found.status == "solved" and self._plan.sends_back:
             with contextlib.suppress(Exception):
                 found = replace(found, pickled=base64.b64encode(cloudpickle.dumps(answer)).decode())
         fatal = found.status == "timed out"  # or each answer that calls it would hang in turn
@@ -183,7 +185,10 @@ class Replay:
             statements = list(self._salvaged(source)) if self._plan.forgiving else []
         early = []
         for statement in statements:
-            if (fault := self._run(place, statement, seconds)) and not self._plan.forgiving:
+            is_last = statement is statements[-1] and not source.rstrip().endswith(";")
+            if (
+                fault := self._run(place, statement, seconds, is_last)
+            ) and not self._plan.forgiving:
                 break
             if fault and fault.unknown:
                 early.append((place, statement, seconds))

@@ -1,7 +1,7 @@
 """The process in which notebooks are replayed.
 
 Each line that it reads names a folder, which holds a plan and takes the report, as lines of JSON.
-On Linux it does its imports once and then forks for each plan, so that no learner's code ever runs
+On Linux it does its imports once and then forks for each plan, so that no learner's code is ever
 in a process that another's will use. Elsewhere it carries out one plan, and exits.
 """
 
@@ -15,9 +15,11 @@ import os
 import pickle
 import signal
 import sys
+import tempfile
 import threading
 import time
-from functools import partial
+import traceback
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,9 +29,9 @@ from ..checking import feedback
 from ..checking.catalogue import find, lessons
 from ..checking.judging import prepare
 from ..checking.kinds import Coding, needs_torch
-from ._harmless import Shell, confine, no_input
+from ._harmless import Outputs, Shell, no_input, prevent_accidents
 from ._replay import Replay
-from .plans import Plan
+from .files import MAX_FILE, bytes_in
 
 
 def _tell(report: IO[str], news: Any) -> None:
@@ -46,53 +48,80 @@ def _keep_time(replay: Replay) -> None:
 
 
 def _follow_grader(pipe: int) -> None:
+    """Once the grader has gone, an endless loop must not live on."""
     os.read(pipe, 1)
-    os._exit(0)  # The grader has gone, so an endless loop must not live on.
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)
+    os._exit(0)
 
 
-def _carry_out(shell: Shell, plan: Plan, folder: Path, report: IO[str], pipe: int) -> None:
-    replay = Replay(shell, plan, partial(_tell, report))
+def _move_into(scratch: Path) -> None:
+    os.chdir(scratch)
+    tempfile.tempdir = str(scratch)
+    for name in ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
+        os.environ[name] = str(scratch)
+    sys.path.insert(0, "")
+    sys.dont_write_bytecode = True
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_FILE, MAX_FILE))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def _carry_out(shell: Shell, folder: Path, report: IO[str], pipe: int) -> None:
+    plan, confine, most_bytes = pickle.loads((folder / "plan").read_bytes())
+    scratch = (folder / "scratch").resolve()
+
+    def tell(news: Any) -> None:
+        if bytes_in(scratch) > most_bytes:
+            os._exit(0)  # now, or the next statement would get the blame
+        _tell(report, news)
+
+    replay = Replay(shell, plan, tell)
     for module in (feedback, sys.modules["rlhf_course"]):
         vars(module)["check"] = replay.check
-    sys.path[:0] = ["", *filter(None, [plan.home])]
+    _move_into(scratch)
+    (confine or prevent_accidents)(scratch)
+    for stream in (1, 2):
+        os.dup2(0, stream)  # which is the null device by now
     signal.signal(signal.SIGINT, replay.interrupt)
     threading.Thread(target=_keep_time, args=(replay,), daemon=True).start()
     threading.Thread(target=_follow_grader, args=(pipe,), daemon=True).start()
-    confine(folder / "scratch")
     with shell.builtin_trap:
         replay.play()
     _tell(report, {"finished": True})
 
 
-def _get_ready(plan: Plan) -> None:
+def _get_ready(exercise_ids: Sequence[str], seed: int) -> None:
     """Do once, and not on the learner's clock, what every submission of a lesson needs."""
-    for exercise in map(find, plan.exercises):
+    for exercise in map(find, exercise_ids):
         if needs_torch(exercise):
             importlib.import_module("torch")  # and no more: its threads would not survive a fork
         elif isinstance(exercise, Coding):
-            prepare(exercise, plan.seed)
+            prepare(exercise, seed)
 
 
 def main(forks: bool) -> None:
-    shell = Shell.instance(config=Config(HistoryManager={"enabled": False}))
+    config = Config(HistoryManager={"enabled": False})
+    shell = Shell.instance(config=config, displayhook_class=Outputs)
     shell.compile.flags |= __future__.annotations.compiler_flag  # as from Python 3.14 on
     builtins.input = no_input
     lessons()
-    importlib.import_module(
-        "rlhf_course.notebook.display.widgets"
-    )  # every set-up cell does, and it is slow
-    orders, void = os.fdopen(os.dup(0), encoding="utf-8"), os.open(os.devnull, os.O_RDWR)
-    for stream in (0, 1, 2):
-        os.dup2(void, stream)
-    for folder in map(Path, map(json.loads, orders)):
-        plan = pickle.loads((folder / "plan").read_bytes())
-        _get_ready(plan)
-        with (folder / "report").open("a", encoding="utf-8") as report:
+    # Every set-up cell imports this, and it is slow.
+    importlib.import_module("rlhf_course.notebook.display.widgets")
+    orders = os.fdopen(os.dup(0), encoding="utf-8")
+    os.dup2(os.open(os.devnull, os.O_RDWR), 0)
+    for name, exercise_ids, seed in map(json.loads, orders):
+        _get_ready(exercise_ids, seed)
+        with Path(name, "report").open("a", encoding="utf-8") as report:
             if not (child := forks and os.fork()):
                 try:
                     if forks:
                         os.setpgid(0, 0)
-                    _carry_out(shell, plan, folder, report, orders.fileno())
+                    _carry_out(shell, Path(name), report, orders.fileno())
+                except Exception as error:
+                    traceback.print_exception(error, limit=0, chain=False)
                 finally:
                     os._exit(0)
             os.waitpid(child, 0)

@@ -5,8 +5,9 @@ widened step by step, and tried in the order of the execution counts too.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from ..checking.kinds import Checked, lacks_torch
 from .plans import BRIEF_SECONDS, SCRATCH_SECONDS, Finding, Plan
@@ -19,7 +20,14 @@ _MAX_FATAL_CELLS = 20
 class Answers:
     """`found` has the best finding so far for each exercise, and `faults` for each failed cell."""
 
-    def __init__(self, sheet: Sheet, runner: Runner, seed: int, home: str | None = None) -> None:
+    def __init__(
+        self,
+        sheet: Sheet,
+        runner: Runner,
+        seed: int,
+        beside: Mapping[str, Path],
+        sends_back: bool = False,
+    ) -> None:
         self._sheet, self._runner = sheet, runner
         self.found: dict[str, Finding] = {}
         self.faults: dict[int, Finding] = {}
@@ -28,7 +36,10 @@ class Answers:
         limit = min(SCRATCH_SECONDS, runner.limits.seconds)
         self._patience = dict.fromkeys(sheet.theirs - self._central, limit)
         self._waited_for: set[int] = set()
-        self._plan = Plan(seed, runner.limits.seconds, self._patience, home)
+        counts = {i: sheet.count(i) for i in sheet.code}
+        self._plan = Plan(
+            seed, runner.limits.seconds, self._patience, (), counts, beside, sends_back
+        )
 
     def _lost(self, exercises: Iterable[Checked]) -> list[Checked]:
         solved = {name for name, found in self.found.items() if found.status == "solved"}

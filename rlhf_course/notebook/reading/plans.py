@@ -1,7 +1,8 @@
 """What the process that replays a notebook is asked to do, and what it reports."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 SCRATCH_SECONDS = 2.0
 BRIEF_SECONDS = 0.2
@@ -19,8 +20,10 @@ class Plan:
     seed: int
     seconds: float
     patience: dict[int, float]
-    home: str | None  # for `reuse`: where its imports lie. Right answers are then sent back
     cells: Sequence[tuple[int, str]] = ()
+    counts: Mapping[int, int] = field(default_factory=dict)  # each cell's number in `Out`
+    beside: Mapping[str, Path] = field(default_factory=dict)  # files to copy, by their new names
+    sends_back: bool = False  # right answers, pickled, for `reuse`
     exercises: Sequence[str] = ()
     given: Sequence[str] = ()
     forgiving: bool = False

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..checking.catalogue import find, lesson_of, lessons, number_of
 from ..checking.kinds import Checked, Exercise
 from ..notebooks import CourseError
+from .files import files_in
 from .fingerprints import blank
 from .folders import read_folder
 from .results import DISPUTED, Result, results_of
@@ -51,7 +52,7 @@ def _report(folder: Path, runner: Runner) -> Iterator[str]:
         raise CourseError("\n".join([f"{folder} holds no lesson of this course.", *faults]))
     yield from faults
 
-    steps = []
+    steps, beside = [], files_in(folder)
     for lesson, group in lessons().items():
         if lesson not in found.copies:
             if blank(lesson):
@@ -59,7 +60,7 @@ def _report(folder: Path, runner: Runner) -> Iterator[str]:
             continue
         results = {
             name: Result("not attempted", "") if result.answer.startswith(ELSEWHERE) else result
-            for name, result in results_of(found.sheet(lesson), 0, runner).items()
+            for name, result in results_of(found.sheet(lesson), 0, runner, beside).items()
             if find(name) in group
         }
         yield from _lesson_lines(lesson, results)

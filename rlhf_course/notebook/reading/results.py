@@ -1,6 +1,8 @@
 """What is to be said of each exercise in one notebook."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ..checking.judging import NOT_CHECKED
 from ..checking.kinds import Checked, Exercise, lacks_torch
@@ -63,6 +65,8 @@ def checked_result(sheet: Sheet, exercise: Checked, answers: Answers) -> Result:
     shown = sorted(sheet.theirs.intersection(found.cells if found else ())) or (theirs or home)[-1:]
     if faults and (not found or found.status == "not attempted"):
         found = faults[-1]  # its cell never got as far as the answer
+    elif found and found.status == "wrong":
+        found = next((fault for fault in faults if fault.status == "timed out"), found)
     if found:
         result = Result(found.status, printable(found.message), found.mistake)
     elif home and not theirs:
@@ -78,9 +82,14 @@ def checked_result(sheet: Sheet, exercise: Checked, answers: Answers) -> Result:
     return replace(result, answer="\n\n".join(sheet.code[i] for i in shown), doubt=doubt)
 
 
-def results_of(sheet: Sheet, seed: int, runner: Runner) -> dict[str, Result]:
-    """Each exercise's result, by its id and in the lesson's order. Seed 0 is the learner's own."""
-    answers = Answers(sheet, runner, seed)
+def results_of(
+    sheet: Sheet, seed: int, runner: Runner, beside: Mapping[str, Path] | None = None
+) -> dict[str, Result]:
+    """Each exercise's result, by its id and in the lesson's order.
+
+    Seed 0 is the learner's own. `beside` has the files that the notebook may import or read.
+    """
+    answers = Answers(sheet, runner, seed, beside or {})
     if sheet.theirs:
         answers.as_written(sheet.checked)
         answers.with_stand_ins()

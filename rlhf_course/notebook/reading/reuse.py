@@ -12,6 +12,7 @@ from ..checking.handing_on import usable
 from ..checking.kinds import Coding
 from ..notebooks import CourseError
 from .answers import Answers
+from .files import files_in
 from .folders import read_folder
 from .results import Result, checked_result
 from .running import Limits, Runner
@@ -33,7 +34,7 @@ def _theirs(wanted: list[Coding], folder: Path, runner: Runner) -> dict[str, tup
     if lesson not in found.copies:
         raise CourseError(found.faults.get(own, f"{own.name} is not in this folder"))
     sheet, file = found.sheet(lesson), found.file(lesson)
-    answers = Answers(sheet, runner, 0, str(folder.resolve()))
+    answers = Answers(sheet, runner, 0, files_in(folder), sends_back=True)
     if sheet.theirs:
         answers.alone(wanted)
         answers.as_written(wanted)
