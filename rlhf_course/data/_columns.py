@@ -19,7 +19,7 @@ _NAMES = {
     "rejected": f"rejected{_RESPONSE}|{_RESPONSE}rejected|(non|dis)preferred{_RESPONSE}",
     "response_a": f"a|{_RESPONSE}[a1]",
     "response_b": f"b|{_RESPONSE}[b2]",
-    "winner": "label|preference|preferred|choice|better",
+    "winner": "label|(overall)?preference|preferred|choice|better",
     "winner_a": "winnermodela",
     "winner_b": "winnermodelb",
     "winner_tie": "tie",
@@ -134,16 +134,22 @@ def columns(names: tuple[str, ...], named: Named) -> dict[str, int]:
 def spare_prompt(unread: list[tuple[str, Any]]) -> Any:
     """The prompt among the columns still unread, or None if none of them could hold it."""
     suspects = [(name, value) for name, value in unread if _may_be_prompt(name, value)]
-    likely = [(name, value) for name, value in suspects if _SPARE.fullmatch(_plain(name))]
+    likely = [(name, value) for name, value in suspects if _is_spare(name, value)]
     if len(likely) == 1:
         return likely[0][1]
     if names := [name for name, _ in likely or suspects]:
         raise ValueError(
             f'nothing is named "prompt", but {listing(names)} may hold it. Say which column does, '
-            f'as in load_preferences(path, columns={{"prompt": {names[0]!r}}}), or pass '
+            'as in load_preferences(path, columns={"prompt": ...}), or pass '
             'columns={"prompt": None} if both responses begin with the prompt'
         )
     return None
+
+
+def _is_spare(name: str, value: Any) -> bool:
+    # A context of messages is a conversation. One of text may be only a passage to ask about.
+    is_conversation = _plain(name) == "context" and isinstance(value, list)
+    return is_conversation or bool(_SPARE.fullmatch(_plain(name)))
 
 
 def _may_be_prompt(name: str, value: Any) -> bool:

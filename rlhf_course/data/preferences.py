@@ -11,13 +11,17 @@ from typing import Any, NamedTuple
 from . import _columns
 from ._files import opened, unit
 from ._layouts import texts
-from ._rows import LineError, Row
+from ._rows import LineError, Row, as_json, parsed
 
 _WORDS = {
     "a": "a left first model_a response_a answer_a response_1",
     "b": "b right second model_b response_b answer_b response_2",
     "tie": "tie tied draw equal same both neither tie_(bothbad) both_bad both_good",
 }
+# HelpSteer3 is known by these columns. Its scale runs from -3, for the first response, to 3.
+_HELPSTEER = {"context", "response1", "response2", "overall_preference"}
+_SCALE = {str(n): "a" if n < 0 else "b" if n else "tie" for n in range(-3, 4)}
+_SAY = 'with labels=, a dict from each value in the file to "a", "b" or "tie"'
 
 
 class Pair(NamedTuple):
@@ -81,17 +85,31 @@ def _plain(label: Any) -> str:
     return re.sub(r"[\s_()]|(?<=[a-z])-(?=[a-z])|(?<=\d)[.,]0+$", "", str(label).strip().lower())
 
 
+def _votes(label: Any) -> list[str]:
+    """The words in a cell. Label Studio wraps a vote, as in [{"selected": "left"}]."""
+    if isinstance(label, str) and label.lstrip().startswith(("[", "{")):
+        label = parsed(label) or label
+    if isinstance(label, list):
+        return [vote for member in label for vote in _votes(member)]
+    if isinstance(label, tuple):
+        wrapped = [value for key, value in label if key in ("selected", "choices")]
+        return _votes(wrapped or [value for _, value in label])
+    return [] if label is None or not _plain(label) else [str(label)]
+
+
 def _meanings(labels: Mapping[Any, str] | None) -> dict[str, str]:
     words = {_plain(word): side for side, group in _WORDS.items() for word in group.split()}
     if labels is None:
         return words
     if not isinstance(labels, Mapping) or any(_plain(x) not in words for x in labels.values()):
         raise ValueError(f'labels must map each label to "a", "b" or "tie"; got {labels!r}')
-    return words | {_plain(label): words[_plain(side)] for label, side in labels.items()}
+    given = ((_votes(as_json(label)) or [""], side) for label, side in labels.items())
+    return words | {_plain(", ".join(votes)): words[_plain(side)] for votes, side in given}
 
 
 def _winner(label: Any, meanings: dict[str, str]) -> str:
-    plain = "" if label is None else _plain(label)
+    text = ", ".join(dict.fromkeys(_votes(label)))
+    plain = _plain(text)
     if plain in meanings:
         return meanings[plain]
     if not plain:
@@ -99,13 +117,10 @@ def _winner(label: Any, meanings: dict[str, str]) -> str:
     if re.fullmatch(r"[-+]?[\d.,]+|true|false", plain):
         raise ValueError(
             f"the label {plain[:40]} is ambiguous, since data sets number their sides differently. "
-            'Say what each of yours means, as in load_preferences(path, labels={1: "a", 2: "b", '
-            '0: "tie"}) or labels={0: "a", 1: "b"}'
+            f"Say what each of yours means {_SAY}"
         )
-    shown = repr(str(label)[:40])
     raise ValueError(
-        f"the winner {shown} is not a, b or tie. Correct it, or say what it means, "
-        f'as in load_preferences(path, labels={{{shown}: "a"}})'
+        f"the winner {text[:40]!r} is not a, b or tie. Correct it, or say what it means {_SAY}"
     )
 
 
@@ -133,7 +148,8 @@ def _collect(
             cells = {part: row.values[place] for part, place in places.items()}
             sides = ["chosen", "rejected"]
             if "response_a" in cells:
-                winner = _winner(cells["winner"], meanings) if "winner" in cells else _ticked(cells)
+                known = _SCALE | meanings if {*row.names} >= _HELPSTEER else meanings
+                winner = _winner(cells["winner"], known) if "winner" in cells else _ticked(cells)
                 if winner == "tie":
                     ties += 1
                     continue

@@ -5,24 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, GenerationConfig
+from transformers import AutoModelForCausalLM
 
 _STATE = "policy_state.pt"
 
 
-def write(folder: Path, model: Any, tokenizer: Any, ends: list[int], state: dict[str, Any]) -> None:
+def write(folder: Path, model: Any, tokenizer: Any, state: dict[str, Any]) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ValueError(f"folder: {folder} is in use. Choose another name, or delete it first")
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
-    GenerationConfig(
-        do_sample=True,
-        temperature=state["settings"]["temperature"],
-        top_k=0,
-        max_new_tokens=state["settings"]["max_tokens"],
-        eos_token_id=sorted(set(ends)),
-        pad_token_id=ends[0],
-    ).save_pretrained(folder)
     torch.save(state, folder / _STATE)
 
 

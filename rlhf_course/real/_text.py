@@ -2,19 +2,23 @@
 
 import re
 import reprlib
+import unicodedata
 import warnings
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
-
-from jinja2 import TemplateError
 
 from ..core.inputs import listed
 from ..training.policy import Prompt
+from ._template import QUESTION, Template
 from ._tree import Ids
 
-_ASKED, _ANSWERED = "Question?", "Answer."
-_TURN = re.compile(r"(?:^|\n\n)(System|User|Human|Assistant): ?")
+_TURN = re.compile(r"(?:^|\n\n)(System|Developer|User|Human|Assistant|Tool): ?")
+# How the chat templates in common use hand over to the assistant.
+_HANDED_OVER = re.compile(
+    r"(<[|｜]\w+[|｜]>\s*(assistant|model)|<[|｜](assistant|end_header_id)[|｜]>|\[/INST\]"
+    r"|<start_of_turn>model)\s*$",
+    re.IGNORECASE,
+)
 
 
 def _is_message(message: Any) -> bool:
@@ -38,13 +42,34 @@ def _said(prompt: Prompt) -> Any:
     )
 
 
-def _conversation(text: str) -> list[dict[str, str]]:
-    """The messages that `load_preferences` wrote as paragraphs, or else one from the user."""
-    before, *pieces = _TURN.split(text)
+def _turns(text: str) -> list[dict[str, str]]:
+    """The messages that `load_preferences` wrote as paragraphs, if that is what `text` is."""
+    before, *pieces = _TURN.split(text.lstrip())
     roles = [role.lower().replace("human", "user") for role in pieces[::2]]
-    if before or roles[-1:] != ["user"]:
-        return [{"role": "user", "content": text}]
-    return [{"role": r, "content": c} for r, c in zip(roles, pieces[1::2], strict=True)]
+    turns = [{"role": r, "content": c} for r, c in zip(roles, pieces[1::2], strict=True)]
+    if before or "user" not in roles:
+        return []
+    return turns[:-1] if roles[-1] == "assistant" and not pieces[-1].strip() else turns
+
+
+def _spaced(prompt: str, reply: str) -> str:
+    """A reply as a new word. Chinese and Japanese are written without spaces."""
+    meeting = prompt[-1:] + reply[:1]
+    is_apart = any(c.isspace() or unicodedata.east_asian_width(c) in "WF" for c in meeting)
+    return reply if is_apart or not reply else f" {reply}"
+
+
+def _handed_over(
+    chat: Template, prompt: str, replies: Sequence[str]
+) -> tuple[str, tuple[str, ...]]:
+    """A pair that was saved after the template, cut at the place where the model takes over."""
+    for cut in range(len(chat.handover), 0, -1):
+        done, header = chat.handover[:cut].rstrip(), chat.handover[cut:].strip()
+        if done and prompt.rstrip().endswith(done):
+            cleared = (r.lstrip().removeprefix(header).lstrip() if header else r for r in replies)
+            return prompt.rstrip().removesuffix(done) + chat.handover, tuple(cleared)
+    # The prompt ends with the words with which both replies begin.
+    return prompt, tuple(_spaced(prompt, reply) for reply in replies)
 
 
 class Text:
@@ -52,38 +77,42 @@ class Text:
 
     def __init__(self, tokenizer: Any, ends: list[int]) -> None:
         self._tokenizer, self.ends, self._warned = tokenizer, ends, False
+        self._chat: Template | None = None
+        self._no_chat = (
+            "prompts: this tokeniser has no chat template, so it cannot read messages. "
+            "Give strings to continue, or load a chat model"
+        )
+        if tokenizer.chat_template:
+            try:
+                self._chat = Template(tokenizer, ends)
+                self.ends = [*ends, self._chat.end]
+            except ValueError as error:  # it can still continue text
+                self._no_chat = str(error)
+        # A tokeniser may put a token in front of a text, which a prompt needs, and one behind.
+        word = tokenizer.encode("the")
+        self._first = tuple(word[: word.index(self._ids("the")[0])])
 
-    def _templated(self, messages: Sequence[Any], *, asking: bool = True) -> str:
-        if not self._tokenizer.chat_template:
-            raise ValueError(
-                "prompts: this tokeniser has no chat template, so it cannot read messages. "
-                "Give strings to continue, or load a chat model"
-            )
-        try:
-            text: str = self._tokenizer.apply_chat_template(
-                list(messages), tokenize=False, add_generation_prompt=asking
-            )
-        except TemplateError as error:
-            raise ValueError(f"prompts: the chat template refused one: {error}") from None
-        return text
+    def _ids(self, text: str, *, as_words: bool = False) -> Ids:
+        options = {"add_special_tokens": False, "split_special_tokens": as_words, "verbose": False}
+        return tuple(self._tokenizer(text, **options)["input_ids"])
 
-    @cached_property
-    def _handover(self) -> str:
-        """The first thing that the template writes after a user's message, such as <|im_end|>."""
-        after = self._templated(_conversation(_ASKED)).rpartition(_ASKED)[2]
-        return next(iter(after.split()), "")
+    def _template_of(self, said: Any) -> Template | None:
+        """The template, if the prompt is messages or is text that has been through it."""
+        if isinstance(said, str):
+            marks = self._chat.handover.split() if self._chat else []
+            return self._chat if marks and marks[0] in said else None
+        if not self._chat:
+            raise ValueError(self._no_chat)
+        return self._chat
 
-    @cached_property
-    def _end_of_turn(self) -> int:
-        """The template's own choice among several end tokens."""
-        turns = [*_conversation(_ASKED), {"role": "assistant", "content": _ANSWERED}]
-        after = self._templated(turns, asking=False).rpartition(_ANSWERED)[2]
-        ids = self._tokenizer.encode(after, add_special_tokens=False)
-        return next((token for token in ids if token in self.ends), self.ends[0])
-
-    def _is_bare(self, said: Any) -> bool:
-        chat = bool(self._tokenizer.chat_template)
-        return chat and isinstance(said, str) and self._handover not in said
+    def _written(self, said: Any) -> str:
+        """The text that the model reads. A file may have lost the line break at a prompt's end."""
+        if chat := self._template_of(said):
+            if not isinstance(said, str):
+                return chat.write(said, asking=True)
+            if said.endswith(trimmed := chat.handover.rstrip()):
+                return said.removesuffix(trimmed) + chat.handover
+        return str(said)
 
     def prompts(self, prompts: Sequence[Prompt]) -> list[Ids]:
         prompts = listed("prompts", prompts)
@@ -92,16 +121,15 @@ class Text:
         return [found[id(prompt)] for prompt in prompts]
 
     def _prompt(self, said: Any) -> Ids:
-        if isinstance(said, str):
-            # Text that has been through a template may hold the first token already.
-            first = self._tokenizer.bos_token
-            text, plain = said, not (first and said.startswith(first))
-        else:
-            text, plain = self._templated(said), False
-        ids = tuple(self._tokenizer.encode(text, add_special_tokens=plain, verbose=False))
+        chat, ids, first = self._template_of(said), self._ids(self._written(said)), self._first
+        if chat:  # whose text has the first token if it should, unless a file has dropped it
+            token = self._tokenizer.bos_token
+            first = self._ids(token) if token and chat.beginning.startswith(token) else ()
+        if ids[: len(first)] != first and isinstance(said, str):
+            ids = first + ids
         if not ids:
             raise ValueError("prompts: one has no tokens, so there is nothing to continue")
-        if not self._warned and self._is_bare(said):
+        if not self._warned and self._chat and not chat:
             self._warned = True
             warnings.warn(
                 f"This is a chat model, but the prompt {reprlib.repr(said)} is bare text, which it "
@@ -110,32 +138,82 @@ class Text:
             )
         return ids
 
-    def reply(self, prompt: Prompt, reply: str) -> Ids:
-        """The ids of `reply` as it follows `prompt`, and then the end token.
+    def _unclosed(self, reply: str) -> str:
+        """A reply without any end that it was saved with."""
+        names = self._tokenizer.convert_ids_to_tokens(self.ends)
+        for name in [*([self._chat.closing] if self._chat else []), *filter(None, names)]:
+            if reply.rstrip().endswith(name):
+                return self._unclosed(reply.rstrip().removesuffix(name))
+        return reply
 
-        Alone, a reply may gain or lose a leading space. The name of a special token stays text.
-        """
+    def _turn(self, said: Any, reply: str) -> tuple[str, str, str]:
+        """What the model must write after a prompt: what opens the reply, its words, its end."""
+        chat, words = self._template_of(said), self._unclosed(reply)
+        if not chat:
+            return "", words, self._tokenizer.eos_token
+        is_text = isinstance(said, str)
+        if is_text and not self._written(said).endswith(chat.handover):  # the reply has begun
+            return "", words, chat.closing
+        if is_text and words != reply:  # it too has been through the template, and maybe a file
+            if (opening := chat.opening.strip()) and words.lstrip().startswith(opening):
+                return chat.opening, words.lstrip().removeprefix(opening).lstrip(), chat.closing
+            space = chat.opening.removesuffix(chat.opening.lstrip())
+            return "" if words[:1].isspace() else space, words, chat.closing
+        turn = chat.turn(QUESTION if is_text else said, words)
+        if words.strip() and words.strip() in turn:
+            opening, words, rest = turn.rpartition(words.strip())
+            return opening, words, rest + chat.closing
+        return turn, "", chat.closing
+
+    def reply(self, prompt: Prompt, reply: str) -> Ids:
+        """The ids of `reply` as it follows `prompt`, up to and with the end token."""
         said = _said(prompt)
-        before = said if isinstance(said, str) else self._templated(said)
-        front, both, alone = self._tokenizer(
-            [before, before + reply, reply],
-            add_special_tokens=False,
-            split_special_tokens=True,
-            verbose=False,
-        )["input_ids"]
-        ids = both[len(front) :] if both[: len(front)] == front else alone
-        chat = self._tokenizer.chat_template and not self._is_bare(said)
-        return (*ids, self._end_of_turn if chat else self.ends[0])
+        before, (opening, words, closing) = self._written(said), self._turn(said, reply)
+        front, end = self._ids(before), self._ids(closing)
+        # Within a reply, the name of a special token stays text.
+        if (spelt := self._ids(words, as_words=True)) != self._ids(words):
+            ids = self._ids(opening) + spelt + end
+        elif (both := self._ids(before + opening + words + closing))[: len(front)] == front:
+            ids = both[len(front) :]
+        else:
+            # The tokeniser would join the two. A model that is given such a text can only go on
+            # from its last token, but a template's own tokens must not be changed.
+            ids = self._ids(opening + words + closing)
+            is_same = self._tokenizer.decode(front + ids) == self._tokenizer.decode(both)
+            if not is_same or self._template_of(said):
+                raise ValueError(
+                    f"replies: the tokeniser joins {(opening + words)[:20]!r} to the end of its "
+                    f"prompt, {before[-20:]!r}, so that no tokens stand for the reply alone"
+                )
+        if any(token in self.ends for token in ids[:-1]):
+            raise ValueError(f"replies: {reprlib.repr(reply)} has an end token before its end")
+        return ids
 
     def pair(self, prompt: Prompt, *replies: str) -> tuple[Prompt, ...]:
         """Put back what a file of comparisons leaves out: the roles, or the space before a reply."""
-        said = _said(prompt)
-        if self._is_bare(said):
-            turns = _conversation(said)
-            return turns if said is prompt else {**prompt, "prompt": turns}, *replies
-        if self._tokenizer.chat_template or not isinstance(said, str) or said[-1:].isspace():
+        if any(reply.startswith("Assistant:") and _turns(reply) for reply in replies):
+            raise ValueError(
+                f"pairs: the reply {reprlib.repr(replies[0])} runs over several turns, so the model "
+                "would learn to write the user's. Leave out the pairs whose replies do"
+            )
+        if not isinstance(said := _said(prompt), str):
             return prompt, *replies
-        return prompt, *(f" {reply}" if reply[:1].strip() else reply for reply in replies)
+        mended: Any
+        if chat := self._template_of(said):
+            mended, replies = _handed_over(chat, said, replies)
+        elif _HANDED_OVER.search(said):
+            raise ValueError(
+                f"pairs: the prompt {reprlib.repr(said)} has been through the chat template of "
+                "another model. Give it as messages, or as plain text"
+            )
+        elif self._tokenizer.chat_template:
+            mended = _turns(said) or [{"role": "user", "content": said}]
+        else:
+            mended = said.rstrip(" ")  # a space belongs to the token after it
+            if _turns(said) and not said.rstrip().endswith("Assistant:"):
+                mended = f"{said.rstrip()}\n\nAssistant:"
+            replies = tuple(_spaced(mended, reply) for reply in replies)
+        return mended if said is prompt else {**prompt, "prompt": mended}, *replies
 
     def after(self, prompt: Ids, reply: Ids) -> str:
         """`reply` as text. Decoded alone, it might lose its leading space."""

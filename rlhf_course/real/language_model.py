@@ -67,8 +67,9 @@ class LanguageModelPolicy:
         if getattr(tokenizer, "eos_token_id", None) is None:
             raise ValueError("tokenizer must come from AutoTokenizer, and have an end token")
         others = model.generation_config.eos_token_id  # a chat model may have several
-        self._ends = [tokenizer.eos_token_id, *np.ravel([] if others is None else others).tolist()]
-        self.tokenizer, self._text = tokenizer, Text(tokenizer, self._ends)
+        ends = [tokenizer.eos_token_id, *np.ravel([] if others is None else others).tolist()]
+        self.tokenizer, self._text = tokenizer, Text(tokenizer, ends)
+        self._ends = self._text.ends
 
         model.to(best_device(device), torch.float32).eval().requires_grad_(False)
         nn.ModuleList(blocks.all[blocks.frozen :]).requires_grad_(True)
@@ -268,7 +269,7 @@ class LanguageModelPolicy:
         return np.array([found[row] for row in range(len(found))])
 
     def encode(self, prompts: Sequence[Prompt], replies: Sequence[str]) -> Responses:
-        """Each reply and then the end token, as a response to its prompt. Nothing is cut off."""
+        """Each reply as a finished turn that answers its prompt. Nothing is cut off."""
         prompts, replies = listed("prompts", prompts), listed("replies", replies)
         if len(prompts) != len(replies):
             raise ValueError(f"there are {len(prompts)} prompts and {len(replies)} replies")
@@ -320,7 +321,7 @@ class LanguageModelPolicy:
     def save(self, folder: str | Path) -> None:
         """Write the model and tokeniser to a new or empty folder, in Hugging Face's format.
 
-        `generate` will then sample as this policy does. One more file holds the value head, the
+        The model keeps its own generation settings. One more file holds the value head, the
         optimiser and the settings, for `load`.
         """
         state = {
@@ -328,7 +329,7 @@ class LanguageModelPolicy:
             "value_head": self._value_head.state_dict(),
             "adam": self._optimiser.state_dict(),
         }
-        _folders.write(Path(folder).expanduser(), self.model, self.tokenizer, self._ends, state)
+        _folders.write(Path(folder).expanduser(), self.model, self.tokenizer, state)
 
     @classmethod
     def load(cls, folder: str | Path, **settings: Any) -> Self:

@@ -23,7 +23,7 @@
       success: () => report(box, null),
       error: () => {
         view.$glyph.stop(true).hide();
-        report(box, "the server did not take it. Run `mark` again, and type this once more.");
+        report(box, "the server did not take it. Start Formgrader again, and type this once more.");
       },
     });
   }

@@ -44,7 +44,11 @@ def chat_tokenizer(template=TEMPLATE):
     words.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     words.post_processor = processors.TemplateProcessing("<first> $A", None, [("<first>", FIRST)])
     return transformers.PreTrainedTokenizerFast(
-        tokenizer_object=words, eos_token="<end>", bos_token="<first>", chat_template=template
+        tokenizer_object=words,
+        eos_token="<end>",
+        bos_token="<first>",
+        chat_template=template,
+        extra_special_tokens=["<turn>"],
     )
 
 

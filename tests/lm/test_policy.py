@@ -161,12 +161,22 @@ def test_a_batch_edited_in_place_is_read_afresh():
 @each_family
 def test_a_saved_policy_loads_and_samples_with_plain_transformers(family, tmp_path):
     reference = tiny_policy(family, temperature=0.7)
+    reference.model.generation_config.update(repetition_penalty=1.3, max_new_tokens=20)
+    own = reference.model.generation_config.to_diff_dict()
     policy = train_ppo(reference, count_good, PROMPTS, iterations=3, samples=4, lr=0.02).policy
     policy.save(folder := tmp_path / "modèle 1")
     model = transformers.AutoModelForCausalLM.from_pretrained(folder).to(DEVICE)
     prompt = transformers.AutoTokenizer.from_pretrained(folder)("the film", return_tensors="pt")
 
-    output = model.generate(**prompt.to(DEVICE), output_scores=True, return_dict_in_generate=True)
+    assert model.generation_config.to_diff_dict() == own
+    settings = {"do_sample": True, "temperature": 0.7, "top_k": 0, "repetition_penalty": 1.0}
+    output = model.generate(
+        **prompt.to(DEVICE),
+        **settings,
+        max_new_tokens=6,
+        output_scores=True,
+        return_dict_in_generate=True,
+    )
     tokens = output.sequences[:, 2:].cpu().numpy()
     theirs = model.compute_transition_scores(output.sequences, output.scores, normalize_logits=True)
     responses = Responses(("the film",), tokens, np.ones(tokens.shape, bool))

@@ -251,3 +251,33 @@ def test_a_fault_in_a_later_piece_keeps_its_line_and_cause(load, monkeypatch, pi
 def test_half_an_emoji_spoils_nothing_else(load, written, read):
     row = f'{{"prompt": "p", "chosen": "{written}", "rejected": "b", "score": NaN}}'
     assert load(row.encode(), "a.jsonl").pairs[0].chosen == read
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_helpsteer3(load, name):
+    asked = {"domain": "general", "context": [{"role": "user", "content": P}]}
+    votes = [(C, R, -2), (R, C, 1), (C, R, 0)]
+    rows = [asked | {"response1": a, "response2": b, "overall_preference": n} for a, b, n in votes]
+    found = load(rows, name)
+    assert (found.pairs, found.ties) == ([PAIR] * 2, 1)
+
+
+def test_no_error_guesses_at_a_column_or_a_label(load):
+    with pytest.raises(ValueError, match="'domain', 'text' may hold it") as caught:
+        load([{"domain": "general", "text": P} | REPLIES])
+    assert '"prompt": ...' in str(caught.value)
+    for label in (2, "mine"):
+        with pytest.raises(ValueError, match="labels=, a dict from each value"):
+            load([{"prompt": P, "a": C, "b": R, "winner": label}])
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_label_studios_votes(load, name):
+    def rows(*votes):
+        return [{"prompt": P, "a": R, "b": C, "winner": [{"selected": vote} for vote in votes]}]
+
+    assert load(rows("right"), name).pairs == [PAIR]
+    for spelling in ("rechts", '[{"selected": "rechts"}]'):
+        assert load(rows("rechts"), name, labels={spelling: "b"}).pairs == [PAIR]
+    with pytest.raises(ValueError, match="the winner 'left, right' is not"):
+        load(rows("left", "right"), name)

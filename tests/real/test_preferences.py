@@ -148,7 +148,7 @@ def test_words_for_the_winner(load, labels, chosen):
 
 def test_numbers_mean_what_the_caller_says(load):
     text = HEADER + "p,x,y,0\np,x,y,1.0\np,x,y,-1\n"
-    with pytest.raises(ValueError, match=r"line 2: the label 0 is ambiguous.*labels=\{"):
+    with pytest.raises(ValueError, match=r"line 2: the label 0 is ambiguous.*labels="):
         load(text)
     with pytest.raises(ValueError, match="line 4: the label -1"):
         load(text, labels={0: "a", 1: "b"})
