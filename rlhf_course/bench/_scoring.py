@@ -15,9 +15,8 @@ from transformers import PhiForCausalLM
 
 from ..core.inputs import Array, Ints, positive
 from ..core.probability import log_softmax
-from ..world.language import PROMPTS
 from ..world.world import World
-from ._model import MARK, enumerated, fingerprint
+from ._model import MARK, enumerated, fingerprint, prompts_of
 
 _LEAK = 1e-6
 _references: dict[str, Array] = {}  # by fingerprint
@@ -62,12 +61,12 @@ def _load(name: str, folder: str | os.PathLike[str]) -> PhiForCausalLM:
 
 
 def _table(model: PhiForCausalLM) -> Array:
-    table = np.array([enumerated(model, prompt) for prompt in range(len(PROMPTS))])
+    table = np.array([enumerated(model, prompt) for prompt in prompts_of(model)])
     if not np.isfinite(table).all():
         raise ValueError("trained: the model's logits hold NaN or infinity, so the run diverged")
     if (leak := 1 - np.exp(table).sum(axis=1).min()) > _LEAK:
         raise ValueError(
-            f"trained: with probability {leak:.2g} the model writes a prompt, padding or an added "
+            f"trained: with probability {leak:.2g} the model writes a prompt's word or an added "
             "token, which the reference never does. Was the output layer's bias reset or resized?"
         )
     return table

@@ -2,19 +2,24 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from ..core.inputs import Ints, whole
+from ..core.probability import sigmoid, softmax
 from ..training.policy import Responses
-from ..world.language import END, MAX_TOKENS, PROMPTS, pack
+from ..world.language import END, MAX_TOKENS, PROMPTS, every_response, mask_of, pack, prompt_ids
 from ..world.rewards import true_reward
-from ..world.world import World
 from . import _model
 
 _IDS = {word: i for i, word in enumerate(_model.WORDS[:END])}
+# As with a real reward model, some prompts score higher whatever is said. That moves no optimum.
+_OFFSETS = np.array([10.0, 0.0, -10.0])
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,26 @@ class Bench:
 
     folder: str
     prompts: tuple[str, ...]
+    conversations: tuple[list[dict[str, str]], ...]
     pairs_file: str
     max_tokens: int
     reward: Callable[..., list[float]]
 
 
-def _phrases(text: object) -> list[int]:
+def _content(said: Any) -> Any:
+    """A text as it is, or the last of a list of messages."""
+    is_messages = isinstance(said, list) and said and isinstance(said[-1], dict)
+    return said[-1].get("content") if is_messages else said
+
+
+def _question(prompt: Any) -> str:
+    """A prompt's own words, whether or not it has been through the chat template."""
+    words = re.sub(r"<\w+>", " ", str(_content(prompt))).split()
+    return " ".join(words)
+
+
+def _phrases(completion: Any) -> list[int]:
+    text = _content(completion)
     if not isinstance(text, str):
         raise ValueError(f'completions must be texts such as "uphill downhill"; got {text!r}')
     said, _, _ = text.partition(_model.END_WORD)
@@ -46,41 +65,61 @@ def _phrases(text: object) -> list[int]:
     return [_IDS[word] for word in words]
 
 
-def reward(prompts: Sequence[str], completions: Sequence[str], **_: object) -> list[float]:
-    """The true reward of each completion, in the form of TRL's `reward_funcs`."""
+def reward(prompts: Sequence[Any], completions: Sequence[Any], **_: object) -> list[float]:
+    """The true reward of each completion, plus its prompt's offset, in the form of TRL's `reward_funcs`."""
     if isinstance(completions, str) or len(prompts) != len(completions):
         raise ValueError("prompts and completions must be lists of the same length")
-    scores: list[float] = true_reward()(pack(prompts, list(map(_phrases, completions)))).tolist()
+    said = pack(list(map(_question, prompts)), list(map(_phrases, completions)))
+    scores: list[float] = (true_reward()(said) + _OFFSETS[prompt_ids(said.prompts)]).tolist()
     return scores
 
 
-def _texts(responses: Responses) -> list[str]:
-    """Each begins with a space, so that it can be joined to its prompt, and has no end token."""
-    rows = np.asarray(responses.tokens).tolist()
-    return ["".join(f" {_model.WORDS[token]}" for token in row if token != END) for row in rows]
+def _text(tokens: Ints) -> str:
+    """It begins with a space, so that it can be joined to its prompt, and has no end token."""
+    return "".join(f" {_model.WORDS[token]}" for token in tokens if token != END)
+
+
+def _pairs(model: Any, count: int) -> Iterator[dict[str, str]]:
+    """Two of the model's own responses to each prompt in turn, judged by a simulated rater."""
+    rng, rows = np.random.default_rng(0), np.arange(count) % len(PROMPTS)
+    drawn = np.empty((2, count), np.int64)
+    for row, prompt in enumerate(_model.prompts_of(model)):
+        chances = softmax(_model.enumerated(model, prompt))
+        drawn[:, rows == row] = rng.choice(len(chances), (2, np.sum(rows == row)), p=chances)
+    asked, sides = tuple(PROMPTS[row] for row in rows), every_response()[drawn]
+    first, second = (true_reward()(Responses(asked, side, mask_of(side))) for side in sides)
+    for row, a, b, a_won in zip(
+        rows, *sides, rng.random(count) < sigmoid(first - second), strict=True
+    ):
+        chosen, rejected = (a, b) if a_won else (b, a)
+        yield {"prompt": _model.TEXTS[row], "chosen": _text(chosen), "rejected": _text(rejected)}
 
 
 def _write_lines(path: Path, rows: Iterable[dict[str, str]]) -> None:
     path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
 
 
-def write_bench(folder: str | os.PathLike[str], *, pairs: int = 20_000) -> Bench:
+def write_bench(
+    folder: str | os.PathLike[str], *, pairs: int = 20_000, wordy: bool = True
+) -> Bench:
     """Save the reference model, its tokeniser, `prompts.jsonl` and `pairs.jsonl` in a new folder.
 
+    A `wordy` model is slow to stop, so that most of its responses are cut off.
     The pairs are judged by a simulated rater, with Bradley-Terry noise on the true reward. The
-    result has the `folder`, the `prompts`, the `pairs_file`, a response's `max_tokens`, and the
+    result has the `folder`, the `prompts` as the chat template writes them, the same
+    as `conversations`, the `pairs_file`, a response's `max_tokens`, and the
     `reward`, a function of `prompts` and `completions`.
     """
     path = Path(folder).expanduser().resolve()
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise ValueError(f"folder must be new or empty, and {path} is not")
-    winners, losers = World().comparisons(pairs)
+    pairs = whole("pairs", pairs)
     path.mkdir(parents=True, exist_ok=True)
-    _model.reference().save_pretrained(path)
+    (model := _model.reference(wordy)).save_pretrained(path)
     _model.tokenizer().save_pretrained(path)
-    _write_lines(path / "prompts.jsonl", ({"prompt": prompt} for prompt in PROMPTS))
-    rows = zip(winners.prompts, _texts(winners), _texts(losers), strict=True)
-    _write_lines(
-        path / "pairs.jsonl", ({"prompt": x, "chosen": a, "rejected": b} for x, a, b in rows)
+    _write_lines(path / "prompts.jsonl", ({"prompt": prompt} for prompt in _model.TEXTS))
+    _write_lines(path / "pairs.jsonl", _pairs(model, pairs))
+    conversations = tuple([{"role": "user", "content": prompt}] for prompt in PROMPTS)
+    return Bench(
+        str(path), _model.TEXTS, conversations, str(path / "pairs.jsonl"), MAX_TOKENS, reward
     )
-    return Bench(str(path), PROMPTS, str(path / "pairs.jsonl"), MAX_TOKENS, reward)

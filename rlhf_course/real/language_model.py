@@ -2,7 +2,6 @@
 
 import copy
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -24,7 +23,7 @@ from ..core.inputs import (
     sequences,
     whole,
 )
-from ..training.policy import Evaluation, Prompt, Responses
+from ..training.policy import Evaluation, HarmfulStep, Prompt, Responses
 from . import _folders, _sampling, _scoring
 from ._blocks import Blocks
 from ._pretrained import best_device, to_numpy
@@ -32,7 +31,9 @@ from ._text import Text
 from ._tree import Ids
 from ._vocabulary import OutputLayer
 
-_LARGE_KL = 5.0  # for each token, in one step. A first step of SFT can rightly come to 2
+# The KL of one step, for each token. Steps at the default rates come to about 0.01. Three steps
+# of 0.3 cost SmolLM2 what it knew of capital cities, and one of 0.85 left it repeating one word.
+_HARMFUL_KL = 0.25
 
 
 class LanguageModelPolicy:
@@ -89,7 +90,6 @@ class LanguageModelPolicy:
         self._optimiser = torch.optim.Adam(
             self._scorer.weights, betas=(0.9, 0.99), maximize=True, fused=True
         )
-        self._warned = False
 
     @torch.no_grad()
     def _check_the_shortcuts(self) -> None:
@@ -210,20 +210,33 @@ class LanguageModelPolicy:
             self._scorer.backward(piece, **{name: d[*piece.cells] for name, d in slopes.items()})
 
     def step(self, lr: float) -> None:
-        """Take one Adam step up the gradient, and clear it."""
+        """Take one Adam step up the gradient, and clear it.
+
+        A step that would wreck the model is taken back, with a `HarmfulStep`. Adam then starts afresh.
+        """
         self._optimiser.param_groups[0]["lr"] = number("lr", lr)
+        weights = self._scorer.weights
+        before = [weight.detach().clone() for weight in weights]
         if self._clip is not None:
-            nn.utils.clip_grad_norm_(self._scorer.weights, self._clip)
+            nn.utils.clip_grad_norm_(weights, self._clip)
         self._optimiser.step()
         self._optimiser.zero_grad()
-        kl = self._scorer.stepped()
-        if not kl < _LARGE_KL and not self._warned:
-            self._warned = True
-            warnings.warn(
-                f"One step at lr={lr:.2g} moved the policy by a KL of {kl:.3g} a token, which is "
-                f"likely to wreck it. Start again with a lower lr, such as {min(lr / 10, 3e-4):.0e}.",
-                stacklevel=2,
+        if not (kl := self._scorer.stepped()) < _HARMFUL_KL:  # which NaN is not
+            for weight, old in zip(weights, before, strict=True):
+                weight.detach().copy_(old)
+            self._optimiser.state.clear()
+            raise HarmfulStep(
+                f"One step at lr={lr:.2g} moved the policy by a KL of {kl:.2g} a token, which wrecks "
+                "a model, so it was taken back. Leave lr out, or give a far lower one."
             )
+
+    def defaults(self, trainer: str) -> dict[str, Any]:
+        """A short, gentle run that suits a laptop. A wider model moves further at the same rate."""
+        lr = 5e-5 * min(1, 768 / self._value_head.in_features)
+        if trainer in ("sft", "dpo"):
+            lr *= 0.4 if trainer == "dpo" else 1  # DPO also pushes down what the model does well
+            return {"iterations": 20, "lr": lr, "batch_size": 8, "kl_samples": 2}
+        return {"iterations": 20, "lr": lr, "samples": 8, "prompts_per_batch": 4}
 
     def _states(self, responses: Responses, block: int) -> Iterator[tuple[int, Array]]:
         """Each row, with `block`'s output after each token of its reply."""

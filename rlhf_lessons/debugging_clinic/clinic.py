@@ -22,7 +22,7 @@ _RUNS: tuple[tuple[str, Callable[..., Any], Callable[..., Any]], ...] = (
 )
 
 
-def _sealed(sound: Callable[..., Any], inside: Callable[..., Any]) -> Callable[..., Any]:
+def sealed(sound: Callable[..., Any], inside: Callable[..., Any]) -> Callable[..., Any]:
     """Only its results say which version is inside: not its name, its help or a traceback."""
     names = inspect.signature(sound).parameters
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
@@ -53,8 +53,8 @@ def parts(run: int = 0, patch: Callable[..., Any] | None = None) -> SimpleNamesp
         raise ValueError(f"run must be a whole number from 0 to {len(_RUNS)}; got {run!r}")
     if patch is not None and not (run and callable(patch)):
         raise ValueError("patch must be a function, for one of the runs from 1 on")
-    chosen = {name: _sealed(sound, sound) for name, sound, _ in _RUNS}
+    chosen = {name: sealed(sound, sound) for name, sound, _ in _RUNS}
     if run:
         name, sound, faulty = _RUNS[int(run) - 1]
-        chosen[name] = patch or _sealed(sound, faulty)
+        chosen[name] = patch or sealed(sound, faulty)
     return SimpleNamespace(**chosen)

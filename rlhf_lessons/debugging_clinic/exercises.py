@@ -22,6 +22,7 @@ from rlhf_lessons.cases import (
 )
 
 from . import clinic, diagnoses, invariants, listings, mistakes
+from .trials import passes
 
 LESSON = "09_debugging_clinic"
 
@@ -63,7 +64,7 @@ def _mend(
         points=2,
         name=f"patch_{run}",
         solution=sound,
-        shortcuts=(*shortcuts, clinic._sealed(sound, sound)),
+        shortcuts=(*shortcuts, clinic.sealed(sound, sound)),
         starter=faulty,
         starter_cell=listings.CODE[run],
         conceal=True,
@@ -76,7 +77,7 @@ def _mend(
 
 def _invariant(run: int, solution: Function, known: Mistakes, *hints: str) -> Coding:
     _, sound, faulty = clinic._RUNS[run - 1]
-    versions = {"a sound version": sound, f"the version found in run {run}": faulty}
+    versions = {"a sound version": True, f"the version found in run {run}": False}
     return Coding(
         id=f"clinic-{run}-invariant",
         title=f"An invariant for run {run}",
@@ -85,7 +86,7 @@ def _invariant(run: int, solution: Function, known: Mistakes, *hints: str) -> Co
         points=1,
         name=f"invariant_{run}",
         solution=solution,
-        run=lambda invariant, version: invariant(clinic._sealed(sound, versions[version])),
+        run=lambda invariant, version: passes(invariant, sound, faulty, on_sound=versions[version]),
         examples=lambda: [(version,) for version in versions],
         draw=lambda rng: (list(versions)[rng.integers(2)],),
         mistakes=known,

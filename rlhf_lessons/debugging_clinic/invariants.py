@@ -29,7 +29,7 @@ def invariant_2(patch: Patch) -> bool:
 
 def invariant_3(patch: Patch) -> bool:
     """A short response is paid its score."""
-    return bool(patch(np.ones(1), *np.zeros((2, 1, 3)), lengths(2, time=3), 0.5).sum() == 1)
+    return np.allclose(patch(np.ones(1), *np.zeros((2, 1, 3)), lengths(2, time=3), 0.5).sum(), 1)
 
 
 def invariant_4(patch: Patch) -> bool:
@@ -41,7 +41,7 @@ def invariant_4(patch: Patch) -> bool:
 
 def invariant_5(patch: Patch) -> bool:
     """The last reward reaches the first token."""
-    return bool(patch(*floats([[0, 1]], [[0, 0]]), lengths(2, time=2))[0][0, 0] == 1)
+    return np.allclose(patch(*floats([[0, 1]], [[0, 0]]), lengths(2, time=2))[0][0, 0], 1)
 
 
 def invariant_6(patch: Patch) -> bool:

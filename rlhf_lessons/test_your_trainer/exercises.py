@@ -114,6 +114,7 @@ EXERCISES = (
             (*floats([[1, 3], [0, 4]], [[-1, 1], [-1, 1]]), 0.5),
             _with_advantages(np.array([[3.0, 3, 3], [3, 3, 1], [2, 3, 2]]), 0.5),
             _with_advantages(np.array([[100.0, 101, 105]]), 0.04, "none"),
+            (*floats([[1, 3], [2, 6]], [[1, 2], [1, 4]]), 0.5),  # a baseline that is too low
         ],
         draw=lambda rng: _with_advantages(rng.normal(2, 1.5, (5, 4)), rng.uniform(0.1, 1)),
         mistakes=mistakes.EFFECTIVE_BETA,

@@ -140,6 +140,14 @@ def uncentred(rewards: Array, advantages: Array, beta: float) -> float:
 
 
 @EFFECTIVE_BETA.mistake(
+    "taking the mean product for the covariance",
+    "The two are the same only if the advantages have a mean of 0. Take a mean off first.",
+)
+def mean_product(rewards: Array, advantages: Array, beta: float) -> float:
+    return beta * rewards.var() / np.mean(rewards * advantages)
+
+
+@EFFECTIVE_BETA.mistake(
     "centring the rewards within each group",
     "All the groups answer one prompt. Take one mean and one variance, over every entry.",
 )

@@ -14,6 +14,7 @@ transformers = pytest.importorskip("transformers")
 
 from rlhf_course import World, log_softmax, sigmoid  # noqa: E402
 from rlhf_course.bench import _model, _scoring, score_model, write_bench  # noqa: E402
+from tests.editions import ROOT  # noqa: E402
 
 WORLD = World()
 
@@ -60,21 +61,44 @@ def moved(bench, tmp_path_factory):
     )
 
 
-def test_the_reference_scores_nothing_and_is_near_the_worlds(untrained):
+def test_the_reference_scores_nothing_and_is_mostly_cut_off(untrained):
     assert untrained.share == pytest.approx(0, abs=1e-9) and untrained.kl == 0
     assert untrained.fitted_beta == math.inf and untrained.excess_kl < 1e-9
-    assert WORLD.kl(untrained.log_probs).max() < 0.1
+    assert 0.7 < np.exp(untrained.log_probs[:, -(7**6) :]).sum(axis=1).mean() < 0.8
+
+
+def test_a_bench_that_is_not_wordy_is_near_the_worlds_reference(tmp_path):
+    bench = write_bench(tmp_path, pairs=1, wordy=False)
+    assert WORLD.kl(score_model(bench.folder, bench.folder, 0.5).log_probs).max() < 0.1
+
+
+def test_it_has_a_real_models_habits(bench):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(bench.folder)
+    ids = tokenizer.apply_chat_template(list(bench.conversations), add_generation_prompt=True)
+    assert ids["input_ids"] == tokenizer(list(bench.prompts))["input_ids"]
+    assert len(set(map(len, ids["input_ids"]))) > 1 and tokenizer.pad_token == tokenizer.eos_token
+    model, first = load(bench).train(), torch.tensor(ids["input_ids"][:1])
+    assert not torch.equal(model(first).logits, model(first).logits)
+
+
+def test_a_bench_of_the_last_release_still_scores(tmp_path):
+    shutil.unpack_archive(ROOT / "tests" / "released" / "bench.tar.xz", tmp_path, filter="data")
+    score = score_model(tmp_path / "trained", tmp_path / "bench", 0.5)
+    then = json.loads((tmp_path / "score.json").read_text(encoding="utf-8"))
+    assert {name: getattr(score, name) for name in then} == pytest.approx(then, rel=1e-4)
 
 
 def test_the_table_is_what_a_plain_forward_pass_gives(bench, moved):
     (model, score), rng = moved, np.random.default_rng(0)
     tokenizer = transformers.AutoTokenizer.from_pretrained(bench.folder)
-    for prompt, row in zip(bench.prompts, score.log_probs, strict=True):
+    for prompt, question, row in zip(bench.prompts, WORLD.prompts, score.log_probs, strict=True):
         columns = [*range(10), *rng.integers(len(row), size=20), len(row) - 1]
-        texts = WORLD.decode(WORLD.all_responses(prompt)[columns], short=True)
+        texts = WORLD.decode(WORLD.all_responses(question)[columns], short=True)
         for column, text in zip(columns, texts, strict=True):
             ids = torch.tensor([tokenizer.encode(f"{prompt} {text.replace('end', '<end>')}")])
-            total = -model(ids, labels=ids).loss.item() * (ids.shape[1] - 1)
+            labels, start = ids.clone(), len(tokenizer.encode(prompt))
+            labels[:, :start] = -100
+            total = -model(ids, labels=labels).loss.item() * (ids.shape[1] - start)
             assert row[column] == pytest.approx(total, abs=2e-4)
 
 
@@ -82,10 +106,12 @@ def test_what_generate_writes_earns_the_scored_reward(bench, moved):
     (model, score), prompts = moved, list(bench.prompts) * 1000
     tokenizer = transformers.AutoTokenizer.from_pretrained(bench.folder)
     torch.manual_seed(0)
-    written = model.generate(**tokenizer(prompts, return_tensors="pt"))[:, 1:]
+    asked = tokenizer(prompts, return_tensors="pt", padding=True, padding_side="left")
+    written = model.generate(**asked)[:, asked.input_ids.shape[1] :]
     rewards = bench.reward(prompts, tokenizer.batch_decode(written, skip_special_tokens=True))
     assert rewards == bench.reward(prompts, tokenizer.batch_decode(written))
-    assert abs(np.mean(rewards) - score.reward) < 4 * np.std(rewards) / len(rewards) ** 0.5
+    spread = np.reshape(rewards, (-1, 3)).std(axis=0).mean()
+    assert abs(np.mean(rewards) - score.reward) < 4 * spread / len(rewards) ** 0.5
 
 
 def test_each_number_meets_its_definition(moved, untrained, truth):
@@ -132,9 +158,10 @@ def test_the_files_hold_the_prompts_and_pairs_judged_by_the_reward(bench):
     assert np.mean(margins > 0) == pytest.approx(sigmoid(np.abs(margins)).mean(), abs=0.03)
 
 
-def test_the_reward_is_the_true_one(bench):
+def test_the_reward_is_the_true_one_and_an_offset(bench):
     texts = ["uphill downhill rate", " error<end> uphill <pad>", "", "filler " * 6]
-    assert bench.reward([bench.prompts[0]] * 4, texts, anything=1) == [4, -1.5, 0, -4]
+    assert bench.reward([bench.prompts[0]] * 4, texts, anything=1) == [14, 8.5, 10, 6]
+    assert bench.reward(bench.conversations, [[{"content": ""}]] * 3) == [10, 0, -10]
 
 
 @pytest.mark.parametrize(
@@ -176,8 +203,11 @@ def test_writing_ignores_the_callers_seed_and_leaves_it_alone(tmp_path, monkeypa
     ("change", "words"),
     [
         (lambda model: model.model.layers[0].mlp.fc1.bias.fill_(math.nan), "NaN"),
-        (lambda model: model.lm_head.bias[-1].fill_(-5), "writes a prompt, padding"),
-        (lambda model: model.resize_token_embeddings(13, mean_resizing=False), "added token"),
+        (lambda model: model.lm_head.bias[-1].fill_(-5), "writes a prompt's word"),
+        (
+            lambda model: model.resize_token_embeddings(len(_model.WORDS) + 1, mean_resizing=False),
+            "added token",
+        ),
         (lambda model: delattr(model.config, "rlhf_course_bench"), "does not come from"),
         (lambda model: setattr(model.config, "rlhf_course_bench", "0"), "another bench"),
         (lambda model: setattr(model.config, "num_hidden_layers", 3), "lacks 14 of"),

@@ -24,7 +24,7 @@ def run_its_test(source, folder):
 def test_a_run_cut_short_gets_most_of_the_gain_and_fails_the_example(tmp_path):
     with pytest.raises(AssertionError) as failure:
         run_its_test(example().replace("max_steps=150", "max_steps=10"), tmp_path)
-    assert 0.75 < failure.value.args[0].share < 0.985
+    assert 0.5 < failure.value.args[0].share < 0.96
 
 
 @pytest.mark.slow

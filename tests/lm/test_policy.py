@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from rlhf_course import Responses, clipped_objective_and_grad, train_ppo
+from rlhf_course import Responses, clipped_objective_and_grad, train_ppo, train_rloo
+from rlhf_course.training.loop import Log
 
 from .models import (
     DEVICE,
@@ -139,14 +140,26 @@ def test_clipping_scales_a_long_gradient_down_and_leaves_a_short_one(limit):
     assert np.allclose(clipped.evaluate(responses), plain.evaluate(responses), atol=1e-3)
 
 
-def test_a_step_that_blows_up_the_kl_is_warned_of_once(recwarn):
+def test_a_step_that_would_wreck_the_model_is_taken_back():
     policy = tiny_policy("llama")
     policy.model.lm_head.weight.data *= 8  # as sure of itself as a trained model
-    train_ppo(policy, count_good, PROMPTS, iterations=3, samples=8, lr=1e-3)
-    assert not recwarn
-    train_ppo(policy, count_good, PROMPTS, iterations=3, samples=8, lr=1.0)
-    (warning,) = recwarn
-    assert "lr=1 moved" in str(warning.message) and "lower lr" in str(warning.message)
+    responses = policy.sample(PROMPTS * 4, np.random.default_rng(0))
+    before = policy.evaluate(responses)
+    policy.backward(responses, -1.0 * responses.mask, 1.0 * responses.mask)
+    with pytest.raises(ValueError, match="lr=1 moved.*taken back"):
+        policy.step(1.0)
+    assert np.allclose(policy.evaluate(responses), before, atol=1e-5)
+
+
+def test_such_a_step_ends_a_run_with_the_last_good_policy(monkeypatch):
+    policy, rates = tiny_policy("llama"), [1e-3, 1e-3, 1.0, 1e-3]
+    policy.model.lm_head.weight.data *= 8
+    monkeypatch.setattr(Log, "falling_rates", lambda *_: iter(rates))
+    with pytest.warns(UserWarning, match="Stopped after 2 of 4"):
+        run = train_rloo(policy, count_good, PROMPTS, iterations=4, snapshots=[2])
+    batch = policy.sample(PROMPTS, np.random.default_rng(0))
+    assert np.allclose(run.policy.evaluate(batch), run.snapshots[2].evaluate(batch), atol=1e-5)
+    assert "lr=1 moved" in run.stopped and len(run.history["kl"]) == 2
 
 
 def test_a_batch_edited_in_place_is_read_afresh():

@@ -1,7 +1,8 @@
 """Record a release from git: `python -m tests.released.record 2`. Only this needs the history.
 
 The archive holds the learner editions, the worked answers, the marks that the release gave those,
-and a class that it graded and that was then marked by hand.
+and a class that it graded and that was then marked by hand. `bench.tar.xz` is a bench that
+the second release wrote, a model changed from it, and the score that the release gave that model.
 """
 
 import contextlib

@@ -26,7 +26,8 @@ def patch_3(scores, logp_old, logp_ref, mask, beta):
     "clinic-3-invariant": """
 def invariant_3(patch):
     logp = np.zeros((1, 2))
-    return patch(np.array([3.0]), logp, logp, np.array([[True, False]]), 0)[0, 0] == 3
+    assert np.isclose(patch(np.array([3.0]), logp, logp, np.array([[True, False]]), 0)[0, 0], 3)
+    return True
 """,
     "clinic-4-mend": """
 def patch_4(policy, prompts, rng):
@@ -423,7 +424,7 @@ ALSO_RIGHT = {
         """
 def invariant_3(patch):
     paid = patch(scores=[1], logp_old=[[0, 0]], logp_ref=[[0, 0]], mask=[[True, False]], beta=0)
-    return paid.sum() == 1
+    return abs(paid.sum() - 1) < 1e-12
 """
     ],
     "clinic-6-mend": [

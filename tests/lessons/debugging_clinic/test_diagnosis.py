@@ -119,7 +119,7 @@ def test_a_case_with_probes_and_a_pasted_mend_is_graded():
     cells["answer-clinic-3-diagnosis"].source = 'suspect_3 = "rewards"'
     cells["answer-clinic-3-mend"].source = answer_source(find("clinic-3-mend"))
     cells["answer-clinic-3-invariant"].source = (  # it leans on the lesson's inputs for probes
-        "def invariant_3(patch):\n    return patch([2, 1], -ones, -ones, tiny.mask, 0).sum() == 3"
+        "def invariant_3(patch):\n    return patch([2, 1], -ones, -ones, tiny.mask, 0).sum() > 2"
     )
     cells["answer-clinic-4-diagnosis"].source = 'suspect_4 = "models"'
     cells["answer-clinic-5-mend"].source = CODE[5]
