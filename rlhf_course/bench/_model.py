@@ -85,7 +85,8 @@ def _untrained() -> PhiForCausalLM:
 def _taught(rows: Ints, reluctance: float, rng: np.random.Generator) -> tuple[Responses, Array]:
     """Responses of the world's reference policy, and its probabilities before each token.
 
-    `reluctance` is taken from the end token's logit. They are drawn at a higher temperature, to visit rare prefixes.
+    `reluctance` is taken from the end token's logit. They are drawn at a higher temperature, to
+    visit rare prefixes.
     """
     teacher, asked = World().reference_policy(), tuple(PROMPTS[row] for row in rows)
     tokens, wanted = np.full((len(rows), MAX_TOKENS), END), []

@@ -29,9 +29,10 @@ _START_SECONDS = 120.0
 _WROTE_TOO_MUCH = f"It wrote over {MAX_WRITTEN // 10**6} MB of files."
 _GRACE_SECONDS = 3.0  # for code that an interrupt does not stop
 # All that a run keeps of the user's environment: where Python finds its libraries and its caches.
-_INHERITED = ("PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "HOME")
-_INHERITED_ON_WINDOWS = ("SYSTEMROOT", "WINDIR", "USERPROFILE", "PROCESSOR_ARCHITECTURE")
+_INHERITED = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "HOME")
+_INHERITED_ON_WINDOWS = ("PATH", "SYSTEMROOT", "WINDIR", "USERPROFILE", "PROCESSOR_ARCHITECTURE")
 _ENVIRONMENT = {
+    "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
     "USER": "student",
     "USERNAME": "student",
     "PYTHONUSERBASE": site.getuserbase(),
@@ -121,8 +122,8 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
                 stdout=errors,
                 stderr=errors,
                 cwd=self._home.name,
-                env=inherited
-                | _ENVIRONMENT
+                env=_ENVIRONMENT
+                | inherited
                 | {"IPYTHONDIR": tempfile.mkdtemp(dir=self._home.name)},
                 # A Ctrl-C must not reach it, or the interruption would be recorded as a crash.
                 start_new_session=True,
