@@ -34,6 +34,8 @@ from ._vocabulary import OutputLayer
 # The KL of one step, for each token. Steps at the default rates come to about 0.01. Three steps
 # of 0.3 cost SmolLM2 what it knew of capital cities, and one of 0.85 left it repeating one word.
 _HARMFUL_KL = 0.25
+# A toy has little to forget, and is rightly trained in far larger steps.
+_TOY_VOCABULARY, _HARMFUL_TO_A_TOY = 1000, 5.0
 
 
 class LanguageModelPolicy:
@@ -221,7 +223,10 @@ class LanguageModelPolicy:
             nn.utils.clip_grad_norm_(weights, self._clip)
         self._optimiser.step()
         self._optimiser.zero_grad()
-        if not (kl := self._scorer.stepped()) < _HARMFUL_KL:  # which NaN is not
+        is_toy = self.model.get_output_embeddings().out_features < _TOY_VOCABULARY
+        if not (kl := self._scorer.stepped()) < (
+            _HARMFUL_TO_A_TOY if is_toy else _HARMFUL_KL
+        ):  # which NaN is not
             for weight, old in zip(weights, before, strict=True):
                 weight.detach().copy_(old)
             self._optimiser.state.clear()

@@ -104,7 +104,8 @@ EXERCISES = (
             floats([2, 1, 0, 3], [1, 1, 2, 0]),
             floats([0, 0], [0, 0]),
             floats([0.5001], [0.5]),
-            floats([1 + 1e-12, 2, 1e-15], [1, 2 + 1e-12, 0]),  # near, and so no ties
+            # These may be taken for two ties, or for a win and a loss, but not for both.
+            floats([1 + 1e-12, 2], [1, 2 + 1e-12]),
             floats([60, -50, 45], [45, -70, 60]),
         ],
         draw=lambda rng: tuple(rng.integers(-2, 3, (2, rng.integers(9, 20))) / 2),

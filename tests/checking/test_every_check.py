@@ -1,7 +1,9 @@
 """Every check, held against right answers, stubs, real slips and malformed results."""
 
 import numpy as np
+import pytest
 
+from rlhf_course.notebook.checking.catalogue import find
 from rlhf_course.notebook.checking.judging import judge
 from tests.answers import WRONG, alternatives
 from tests.editions import CHECKED, CODING, answer_from, answer_source, each
@@ -113,3 +115,14 @@ def test_a_changed_input_is_named(exercise):
     verdict = judge(exercise, careless)
     assert verdict.status == "wrong"
     assert "your function changes" in verdict.message
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("pair-accuracy", lambda a, b: np.mean(a > b) + 0.5 * np.mean(np.isclose(a, b))),
+        ("effective-beta", lambda r, a, beta: beta * r.var() / np.mean(a * r)),
+    ],
+)
+def test_an_answer_that_holds_only_for_ordinary_inputs_is_wrong(name, answer):
+    assert judge(find(name), answer).status == "wrong"

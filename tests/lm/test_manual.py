@@ -58,7 +58,7 @@ def load():
 @pytest.mark.parametrize(
     ("model", "trainer", "settings"),
     [
-        (MODELS[0], "ppo", {"iterations": 1}),
+        (MODELS[0], "sft", {"iterations": 1}),
         *(pytest.param(m, t, {}, marks=pytest.mark.slow) for m in MODELS for t in TRAINERS),
     ],
 )
@@ -83,3 +83,9 @@ def test_with_no_settings_a_trainer_is_gentle(load, model, trainer, settings):
         policy.evaluate(prose).logp[0, :-1].mean() for policy in (reference, done.policy)
     )
     assert done.stopped is None and after > before - 0.25 and after != before
+
+
+def test_the_small_worlds_rate_is_refused_before_it_does_harm(load):
+    reference = load(MODELS[0])
+    with pytest.raises(ValueError, match="taken back. Leave lr out"):
+        rlhf_course.train_sft(reference, reference.encode(["It was"], [" good."]), lr=0.005)

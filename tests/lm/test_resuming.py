@@ -131,10 +131,12 @@ def test_a_loaded_policy_takes_the_step_that_the_saved_one_would(tmp_path):
 
 
 def test_a_folder_with_only_the_model_opens_with_its_sampling_settings(tmp_path):
-    """The first release saved all but the last file."""
+    """The first release saved no state, and put the policy's sampler in the generation settings."""
     policy = tiny_policy(temperature=0.7)
     policy.save(tmp_path)
     (tmp_path / "policy_state.pt").unlink()
+    its_own = {"do_sample": True, "temperature": 0.7, "top_k": 0, "max_new_tokens": 6}
+    transformers.GenerationConfig(**its_own).save_pretrained(tmp_path)
     loaded = LanguageModelPolicy.load(tmp_path, device=DEVICE)
     assert np.array_equal(
         loaded.evaluate(ragged_batch(loaded)), policy.evaluate(ragged_batch(policy))

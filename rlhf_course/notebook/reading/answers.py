@@ -36,7 +36,7 @@ class Answers:
         limit = min(SCRATCH_SECONDS, runner.limits.seconds)
         self._patience = dict.fromkeys(sheet.theirs - self._central, limit)
         self._waited_for: set[int] = set()
-        counts = {i: sheet.count(i) for i in sheet.code}
+        counts = {i: sheet.count(i) for i in sheet.theirs}
         self._plan = Plan(
             seed, runner.limits.seconds, self._patience, (), counts, beside, sends_back
         )

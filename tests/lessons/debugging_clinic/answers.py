@@ -26,8 +26,7 @@ def patch_3(scores, logp_old, logp_ref, mask, beta):
     "clinic-3-invariant": """
 def invariant_3(patch):
     logp = np.zeros((1, 2))
-    assert np.isclose(patch(np.array([3.0]), logp, logp, np.array([[True, False]]), 0)[0, 0], 3)
-    return True
+    return np.isclose(patch(np.array([3.0]), logp, logp, np.array([[True, False]]), 0)[0, 0], 3)
 """,
     "clinic-4-mend": """
 def patch_4(policy, prompts, rng):
@@ -147,7 +146,7 @@ def patch_2(actor, critic, weight):
             """
 def invariant_2(patch):
     result = patch(np.ones(3), np.full(3, 4.0), 0.5)
-    return all(abs(push) == 2 for push in result[1])
+    return all(np.isclose(abs(push), 2) for push in result[1])
 """,
             BLIND,
         ),
@@ -188,7 +187,7 @@ def patch_3(scores, old, ref, mask, beta):
             """
 def invariant_3(patch):
     logp = np.zeros((1, 4))
-    return patch(np.array([5.0]), logp, logp, logp == 0, 0.0)[0, -1] == 5
+    return np.isclose(patch(np.array([5.0]), logp, logp, logp == 0, 0.0)[0, -1], 5)
 """,
             BLIND,
         ),
