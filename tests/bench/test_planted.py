@@ -7,13 +7,12 @@ pytest.importorskip("torch")
 from .planted import BUGS, score_with  # noqa: E402
 
 LIMIT = 0.96  # chosen on seed 0
-SUBTLEST = (None, "cut-off gets an end")
 
 
 @pytest.mark.parametrize(
     ("bug", "seed"),
     [
-        pytest.param(bug, seed, marks=() if bug in SUBTLEST and seed == 1 else pytest.mark.slow)
+        pytest.param(bug, seed, marks=() if (bug, seed) == (None, 1) else pytest.mark.slow)
         for bug in (None, *BUGS)
         for seed in (1, 2, 3)
     ],

@@ -154,7 +154,7 @@ def test_what_is_written_has_a_limit(runner, code, words):
     assert words in fault(runner, code)
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_every_worked_lesson_earns_full_marks_confined(tmp_path):
     with confinement.confined_runner(Limits(), tmp_path, [], False) as runner:
         for lesson in LESSONS:

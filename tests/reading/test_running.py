@@ -182,8 +182,12 @@ def graded_with(results, exercise, source):
     return {name: result for name, result in found.items() if name not in UNCHECKED}
 
 
+FIRST_FUNCTIONS = {lesson_of(e): e for e in reversed(CODING)}.values()
+SWEPT = [pytest.param(e, marks=() if e in FIRST_FUNCTIONS else pytest.mark.slow) for e in CHECKED]
+
+
 @pytest.mark.long
-@each(CHECKED)
+@each(SWEPT)
 def test_a_slip_costs_its_own_exercise_and_another_right_answer_costs_none(results, exercise):
     source, words = WRONG[exercise.id][0]
     found = graded_with(results, exercise, source)
@@ -191,11 +195,8 @@ def test_a_slip_costs_its_own_exercise_and_another_right_answer_costs_none(resul
     assert statuses(graded_with(results, exercise, RIGHT[exercise.id])) == {}
 
 
-FIRST_FUNCTIONS = {lesson_of(e): e for e in reversed(CODING)}.values()
-
-
 @pytest.mark.long
-@each([pytest.param(e, marks=() if e in FIRST_FUNCTIONS else pytest.mark.slow) for e in CHECKED])
+@each(SWEPT)
 def test_a_blank_or_a_syntax_error_costs_its_own_exercise_and_no_other(results, exercise):
     blank, broken = answer_source(exercise, "notebooks"), answer_source(exercise) + "\n("
     assert statuses(graded_with(results, exercise, blank)) == {exercise.id: "not attempted"}

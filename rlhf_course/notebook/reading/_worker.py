@@ -90,7 +90,7 @@ def _carry_out(shell: Shell, folder: Path, report: IO[str], pipe: int) -> None:
     threading.Thread(target=_follow_grader, args=(pipe,), daemon=True).start()
     with shell.builtin_trap:
         replay.play()
-    _tell(report, {"finished": True})
+    tell({"finished": True})
 
 
 def _get_ready(exercise_ids: Sequence[str], seed: int) -> None:
