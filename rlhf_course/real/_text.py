@@ -99,8 +99,12 @@ class Text:
     def _template_of(self, said: Any) -> Template | None:
         """The template, if the prompt is messages or is text that has been through it."""
         if isinstance(said, str):
-            marks = self._chat.handover.split() if self._chat else []
-            return self._chat if marks and marks[0] in said else None
+            if not self._chat or next(iter(self._chat.handover.split()), "\0") not in said:
+                return None
+            # A question may only mention a token of the template's.
+            begins = self._ids(said.lstrip()[:99])[0] in self._ids(self._chat.beginning)[:2]
+            is_handed_over = said.rstrip().endswith(self._chat.handover.rstrip())
+            return self._chat if begins or is_handed_over else None
         if not self._chat:
             raise ValueError(self._no_chat)
         return self._chat
@@ -142,8 +146,12 @@ class Text:
         """A reply without any end that it was saved with."""
         names = self._tokenizer.convert_ids_to_tokens(self.ends)
         for name in [*([self._chat.closing] if self._chat else []), *filter(None, names)]:
-            if reply.rstrip().endswith(name):
-                return self._unclosed(reply.rstrip().removesuffix(name))
+            words, found, rest = reply.rpartition(name)
+            if (
+                found
+                and not self._tokenizer.decode(self._ids(rest), skip_special_tokens=True).strip()
+            ):
+                return self._unclosed(words)
         return reply
 
     def _turn(self, said: Any, reply: str) -> tuple[str, str, str]:
@@ -201,7 +209,7 @@ class Text:
         mended: Any
         if chat := self._template_of(said):
             mended, replies = _handed_over(chat, said, replies)
-        elif _HANDED_OVER.search(said):
+        elif any(map(_HANDED_OVER.search, [said, replies[0].partition("\n")[0]])):
             raise ValueError(
                 f"pairs: the prompt {reprlib.repr(said)} has been through the chat template of "
                 "another model. Give it as messages, or as plain text"

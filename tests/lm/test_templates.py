@@ -101,7 +101,12 @@ def test_tokens_are_the_templates_own_or_are_refused(universal, path, messages):
 
 @pytest.mark.parametrize(
     ("cut", "end"),
-    [("assistant\n", ""), ("assistant\n", "<|im_end|>\n"), ("fruit.<|im_end|>\n", "<|im_end|>")],
+    [
+        ("assistant\n", ""),
+        ("assistant\n", "<|im_end|><|endoftext|>"),
+        ("assistant\n", "<|im_end|>\n"),
+        ("fruit.<|im_end|>\n", "<|im_end|>"),
+    ],
 )
 def test_pairs_saved_after_the_template_are_the_same_pairs(smol, tmp_path, cut, end):
     written = smol.apply_chat_template(FRUIT, tokenize=False, add_generation_prompt=True)
@@ -128,6 +133,9 @@ def test_what_cannot_be_encoded_rightly_is_refused(smol):
     text = text_of(smol)
     with pytest.raises(ValueError, match="another model"):
         text.pair("[INST] Name a fruit. [/INST]", PEAR, "No.")
+    with pytest.raises(ValueError, match="another model"):
+        text.pair("<|user|>\nName a fruit.</s>", f"<|assistant|>\n{PEAR}</s>", "No.")
+    assert text.pair("What is <|im_end|>?", PEAR)[0] == asked("What is <|im_end|>?")
     with pytest.raises(ValueError, match="several turns"):
         text.pair("Name a fruit.", "Assistant: A pear.\n\nUser: Again.\n\nAssistant: A fig.", "No.")
     assert smol.eos_token_id not in text.reply(FRUIT, "Write <|im_end|> to stop.")[:-1]
