@@ -83,9 +83,8 @@ def _beside(notebook: str, others: Sequence[tuple[Upload, Origin]]) -> dict[str,
         if upload.path and upload.name.startswith(folder):
             name = upload.name.removeprefix(folder)
             as_sent = origin_of(name)
-            is_renamed = as_sent and as_sent.student == origin.student
-            for own in as_sent.own_names if as_sent and is_renamed else [name]:
-                files[own] = upload.path
+            names = as_sent.own_names if as_sent and as_sent.student == origin.student else [name]
+            files |= dict.fromkeys(names, upload.path)
     return within_limits(files)
 
 

@@ -97,18 +97,22 @@ def _votes(label: Any) -> list[str]:
     return [] if label is None or not _plain(label) else [str(label)]
 
 
+def _written(label: Any) -> str:
+    """A cell's different votes, as one text."""
+    return ", ".join(dict.fromkeys(_votes(label)))
+
+
 def _meanings(labels: Mapping[Any, str] | None) -> dict[str, str]:
     words = {_plain(word): side for side, group in _WORDS.items() for word in group.split()}
     if labels is None:
         return words
     if not isinstance(labels, Mapping) or any(_plain(x) not in words for x in labels.values()):
         raise ValueError(f'labels must map each label to "a", "b" or "tie"; got {labels!r}')
-    given = ((_votes(as_json(label)) or [""], side) for label, side in labels.items())
-    return words | {_plain(", ".join(votes)): words[_plain(side)] for votes, side in given}
+    return words | {_plain(_written(as_json(x))): words[_plain(side)] for x, side in labels.items()}
 
 
 def _winner(label: Any, meanings: dict[str, str]) -> str:
-    text = ", ".join(dict.fromkeys(_votes(label)))
+    text = _written(label)
     plain = _plain(text)
     if plain in meanings:
         return meanings[plain]

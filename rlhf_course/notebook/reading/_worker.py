@@ -60,7 +60,6 @@ def _move_into(scratch: Path) -> None:
     tempfile.tempdir = str(scratch)
     for name in ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
         os.environ[name] = str(scratch)
-    sys.path.insert(0, "")
     sys.dont_write_bytecode = True
     if sys.platform != "win32":
         import resource
@@ -83,6 +82,7 @@ def _carry_out(shell: Shell, folder: Path, report: IO[str], pipe: int) -> None:
         vars(module)["check"] = replay.check
     _move_into(scratch)
     (confine or prevent_accidents)(scratch)
+    sys.path.insert(0, "")  # only now, so that no module of the learner's is imported unconfined
     for stream in (1, 2):
         os.dup2(0, stream)  # which is the null device by now
     signal.signal(signal.SIGINT, replay.interrupt)

@@ -38,7 +38,12 @@ class Answers:
         self._waited_for: set[int] = set()
         counts = {i: sheet.count(i) for i in sheet.theirs}
         self._plan = Plan(
-            seed, runner.limits.seconds, self._patience, (), counts, beside, sends_back
+            seed,
+            runner.limits.seconds,
+            self._patience,
+            counts=counts,
+            beside=beside,
+            sends_back=sends_back,
         )
 
     def _lost(self, exercises: Iterable[Checked]) -> list[Checked]:

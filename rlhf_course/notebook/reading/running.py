@@ -100,7 +100,9 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
     ) -> None:
         self.limits, self._confine = limits, confine
         self._idle: list[psutil.Popen] = []
-        self._home = tempfile.TemporaryDirectory("", "rlhf-course-", place, True)
+        self._home = tempfile.TemporaryDirectory(
+            prefix="rlhf-course-", dir=place, ignore_cleanup_errors=True
+        )
         self._log = Path(self._home.name, "log")
 
     def __exit__(self, *_: object) -> None:
