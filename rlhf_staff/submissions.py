@@ -78,7 +78,7 @@ def digest_of(path: Path) -> str:
 def _beside(notebook: str, others: Sequence[tuple[Upload, Origin]]) -> dict[str, Path]:
     """The files in a notebook's folder and below it, under the names that the student gave them."""
     folder = notebook[: notebook.rfind("/") + 1]
-    files = {}
+    files: dict[str, Path] = {}
     for upload, origin in sorted(others, key=lambda each: (each[1].order, each[0].modified)):
         if upload.path and upload.name.startswith(folder):
             name = upload.name.removeprefix(folder)
