@@ -53,7 +53,7 @@ EXERCISES = (
         mistakes=mistakes.SHARED_ADVANTAGE,
         hints=(
             "First turn the (batch, time) log ratios into one number for each completion.",
-            "You did such a masked sum in lesson 00. The baseline is one number for the whole batch.",
+            "Only the real tokens count. The baseline is one number for the whole batch.",
         ),
     ),
     Coding(
@@ -111,7 +111,7 @@ EXERCISES = (
         points=2,
         name="token_ratios",
         solution=token_ratios,
-        starter=mistakes.unmended_ratios,
+        starter=mistakes.buggy_ratios,
         starter_cell=_RATIOS_CELL,
         examples=lambda: [
             _first_epoch(np.array([[1.0, 0], [1, 0]]), np.array([0, 1]), 0.5),

@@ -1,11 +1,11 @@
 """Figures of lesson 06."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from rlhf_course.core.inputs import Array, Mask
-from rlhf_lessons.style import Drawing, canvas, picture
+from rlhf_lessons.style import SERIES, Drawing, canvas, grouped_bars, picture
 from rlhf_lessons.tokens import signed_colours, signed_grid, token_grid
 
 
@@ -40,7 +40,7 @@ def update(
 
 @picture
 def two_advantages(texts: Sequence[str], shared: Array, per_token: Array) -> Drawing:
-    title = "A shared advantage judges the completion; a critic judges each token"
+    title = "Two kinds of advantage, for the same four completions"
     figure, axes = canvas(title, 2, height=3.1, left=0.1, bottom=0.1, wspace=0.08)
     grids = np.broadcast_to(shared[:, None], per_token.shape), per_token
     for ax, name, values in zip(axes, ("shared", "per token, with a critic"), grids, strict=True):
@@ -51,3 +51,13 @@ def two_advantages(texts: Sequence[str], shared: Array, per_token: Array) -> Dra
         figure,
         f"The first completion's tokens share {shared[0]:+.2f}; with a critic they get {first}.",
     )
+
+
+@picture
+def samplers(names: Sequence[str], probs: Mapping[str, Array]) -> Drawing:
+    figure, (ax,) = canvas("The first token's probabilities, under each sampler", top=0.45)
+    grouped_bars(ax, names, probs, SERIES)
+    ax.set(xlabel="token", ylabel="probability")
+    ax.legend()
+    listing = "; ".join(f"{name}, {row.max():.2f}" for name, row in probs.items())
+    return figure, f"The likeliest token's probability: {listing}."

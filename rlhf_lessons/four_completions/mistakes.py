@@ -61,10 +61,10 @@ GRADIENT_FLOWS = Mistakes()
 
 
 @GRADIENT_FLOWS.mistake(
-    "blocking every ratio outside the band",
+    "blocking every ratio outside the clipping range",
     "A token that has moved against its advantage keeps its gradient.",
 )
-def inside_the_band(ratios: Array, advantages: Array, clip_eps: float) -> Mask:
+def inside_the_range(ratios: Array, advantages: Array, clip_eps: float) -> Mask:
     return np.abs(ratios - 1) <= clip_eps
 
 
@@ -74,7 +74,7 @@ def blocked(ratios: Array, advantages: Array, clip_eps: float) -> Mask:
 
 
 @GRADIENT_FLOWS.mistake(
-    "blocking on the wrong side of the band",
+    "blocking on the wrong side of the clipping range",
     "A token is blocked once it has done what its advantage asked.",
 )
 def wrong_side(ratios: Array, advantages: Array, clip_eps: float) -> Mask:
@@ -104,8 +104,8 @@ FIFTH_COMPLETION.value(
     FIFTH_ADVANTAGE * FIFTH_RATIOS[FIFTH_RATIOS > 0.8].sum() / 4,
 )
 FIFTH_COMPLETION.value(
-    "clipping on both sides of the band, or on neither",
-    "Two ratios are outside the band. Does the minimum treat them alike?",
+    "clipping on both sides of the clipping range, or on neither",
+    "Two ratios are outside the clipping range. Does the minimum treat them alike?",
     FIFTH_ADVANTAGE * FIFTH_RATIOS.mean(),
 )
 FIFTH_COMPLETION.value(
@@ -127,8 +127,8 @@ FIFTH_COMPLETION.value(
 TEMPERATURE_RATIO = Mistakes()
 
 
-def unmended_ratios(logits: Array, logp_old: Array, tokens: Ints, temperature: float) -> Array:
-    """The function that the learner is given to mend."""
+def buggy_ratios(logits: Array, logp_old: Array, tokens: Ints, temperature: float) -> Array:
+    """The function that the learner is given to fix."""
     return np.exp(log_softmax(logits)[np.arange(len(tokens)), tokens] - logp_old)
 
 

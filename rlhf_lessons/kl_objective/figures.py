@@ -20,18 +20,14 @@ from rlhf_lessons.style import (
 
 @picture
 def two_directions(rare: Array, ours: Array, other: Array, reference: float) -> Drawing:
-    figure, (ax,) = canvas(
-        "The reverse KL is largest for doing what the reference avoids", top=0.45
-    )
-    ax.plot(
-        rare, ours, color=CURRENT, label=r"KL($\pi_\theta\,\|\,\pi_\mathrm{ref}$), used in RLHF"
-    )
-    ax.plot(rare, other, "--", color=WINE, label=r"KL($\pi_\mathrm{ref}\,\|\,\pi_\theta$)")
+    figure, (ax,) = canvas("The KL in each direction, as the policy varies", top=0.45)
+    ax.plot(rare, ours, color=CURRENT, label="KL(policy ‖ reference)")
+    ax.plot(rare, other, "--", color=WINE, label="KL(reference ‖ policy)")
     ax.axvline(reference, color=REFERENCE, linewidth=1, label="the reference's probability")
     ax.set(xlabel="the policy's probability of the rare response", ylabel="KL (nats)")
     ax.legend(loc="upper center")
     return figure, (
-        f"Both KLs are 0 at the reference's {reference:g}. At {rare[-1]:g} ours is {ours[-1]:.2f} "
+        f"Both KLs are 0 at the reference's {reference:g}. At {rare[-1]:g} the solid line is {ours[-1]:.2f} "
         f"and the other is {other[-1]:.2f}; at {rare[0]:g} they are "
         f"{ours[0]:.2f} and {other[0]:.2f}."
     )
@@ -61,11 +57,11 @@ def trade_off(
 ) -> Drawing:
     """`point`, the reference's `start` and each row of `curve` are (helpful, harmless)."""
     helpful, harmless = point
-    title = f"At w = {weight:.1f}, the optimum gives {helpful:.2f} of the 3 facts, on average"
+    title = f"At κ = {weight:.1f}, the optimum gives {helpful:.2f} of the 3 facts, on average"
     figure, (ax, side) = canvas(title, 2, width_ratios=(1.25, 1), wspace=0.22)
-    ax.plot(*curve.T, ".-", color=EXACT, label="optima, for w from 0 to 1")
+    ax.plot(*curve.T, ".-", color=EXACT, label="optima, for κ from 0 to 1")
     ax.plot(*start, "s", color=REFERENCE, label="reference")
-    ax.plot(*point, "*", color=EXACT, markersize=14, label="optimum at this w")
+    ax.plot(*point, "*", color=EXACT, markersize=14, label="optimum at this κ")
     ax.set(xlabel="expected helpfulness", ylabel="expected harmlessness")
     ax.legend(loc="upper right")
     response_list(side, texts, [f"{p:.0%}" for p in probs], "Its likeliest responses")
@@ -78,7 +74,7 @@ def trade_off(
 @picture
 def net_objective(kl: Array, score: Array, net: Array, beta: float) -> Drawing:
     best = int(net.argmax())
-    figure, (ax,) = canvas("The objective has a peak, and an optimiser stops there", top=0.45)
+    figure, (ax,) = canvas("The score and the objective, along the frontier", top=0.45)
     ax.plot(kl, score, color=EXACT, label="expected score: the frontier")
     ax.plot(kl, net, "--", color=EXACT, label=f"score − {beta:g} × KL")
     ax.plot(kl[best], net[best], "*", color=EXACT, markersize=14)
@@ -92,7 +88,7 @@ def net_objective(kl: Array, score: Array, net: Array, beta: float) -> Drawing:
 
 @picture
 def log_ratios(totals: Array, exact: float) -> Drawing:
-    title = f"The penalties vary widely, and {np.mean(totals < 0):.0%} of them are negative"
+    title = f"The samples' log ratios, of which {np.mean(totals < 0):.0%} are negative"
     figure, (ax,) = canvas(title, height=3.0, top=0.45)
     ax.hist(totals, bins=np.arange(-4, 4.1, 0.25).tolist(), color=CURRENT)
     ax.axvline(exact, color=EXACT, linestyle="--", label="exact KL")

@@ -21,7 +21,7 @@ from rlhf_lessons.style import (
 def estimates(cloud: Array, exact: Array) -> Drawing:
     """`cloud` has one estimate of the gradient in each row."""
     error = np.sqrt(((cloud - exact) ** 2).sum(axis=1).mean()) / np.linalg.norm(exact)
-    title = f"The estimates scatter around the exact gradient, by {error:.1f} times its length"
+    title = f"Estimates of the gradient: the typical error is {error:.1f} times its length"
     figure, (ax,) = canvas(title, top=0.45)
     places, counts = np.unique(cloud[:, [1, 0]].round(9), axis=0, return_counts=True)
     x, y = places.T
@@ -42,7 +42,7 @@ def estimates(cloud: Array, exact: Array) -> Drawing:
 
 @picture
 def agreement(sizes: Sequence[int], cosines: Mapping[str, Sequence[float]]) -> Drawing:
-    figure, (ax,) = canvas("With a baseline, fewer samples find the right direction", top=0.45)
+    figure, (ax,) = canvas("How well a batch's gradient agrees with the exact one", top=0.45)
     for (name, values), colour, marker in zip(cosines.items(), SERIES, "os^", strict=False):
         ax.plot(sizes, values, marker=marker, color=colour, label=name)
     ax.axhline(1, color=EXACT, linestyle="--", linewidth=1)
@@ -57,12 +57,12 @@ def agreement(sizes: Sequence[int], cosines: Mapping[str, Sequence[float]]) -> D
 @picture
 def step_sizes(rates: Array, rewards: Array, start: float) -> Drawing:
     """`rewards` has a row for each batch and a column for each rate."""
-    figure, (ax,) = canvas("A short step helps; a long one in the same direction harms", top=0.45)
+    figure, (ax,) = canvas("The reward after one step, against the step's length", top=0.45)
     ax.plot(rates, rewards.T, color=CURRENT, alpha=0.7, marker=".")
     ax.axhline(start, color=REFERENCE, linestyle="--", label="before the step")
     ax.set(xscale="log", xlabel="learning rate", ylabel="exact expected reward")
     ax.legend(loc="lower left")
     return figure, (
-        f"One line for each of {len(rewards)} batches. From {start:.2f}, the mean rises to "
-        f"{rewards.mean(axis=0).max():.2f} and then falls to {rewards[:, -1].mean():.2f}."
+        f"One line for each of {len(rewards)} batches. From {start:.2f}, the mean peaks at "
+        f"{rewards.mean(axis=0).max():.2f} and ends at {rewards[:, -1].mean():.2f}."
     )

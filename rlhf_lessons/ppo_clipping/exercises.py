@@ -64,8 +64,8 @@ EXERCISES = (
         solution=FIVE_GRADIENTS,
         mistakes=mistakes.CLIP_CASES,
         hints=(
-            "For each case write down both products, and circle the smaller. Mind the signs.",
-            "If the circled product has the ratio stuck at an edge of the band, it is a constant.",
+            "Write down each case's unclipped and clipped term, and circle the smaller: −3 < −2.",
+            "A circled term whose ratio is stuck at an edge of the clipping range is a constant.",
             "Otherwise it is the unclipped term, whose derivative we found above.",
         ),
     ),
@@ -93,9 +93,9 @@ EXERCISES = (
         draw=_draw_tokens,
         mistakes=mistakes.CLIPPED_OBJECTIVE,
         hints=(
-            "Build two arrays, the unclipped and the clipped products. `np.clip` and `np.minimum` help.",
+            "Build two arrays, the unclipped and the clipped terms. `np.clip` and `np.minimum` help.",
             "For the gradient, ask of each token what you asked of the five cases in the last exercise.",
-            "The gradient flows where the minimum picks the unclipped product, ties included.",
+            "The gradient flows where the minimum picks the unclipped term, ties included.",
             "Both results need the mask, and both are divided by the number of real tokens.",
         ),
     ),
@@ -123,7 +123,7 @@ EXERCISES = (
     ),
     Exercise(
         id="clip-versus-kl",
-        title="Two brakes",
+        title="Do we need both?",
         stars=2,
         minutes=7,
         points=2,

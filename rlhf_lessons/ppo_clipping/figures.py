@@ -1,6 +1,6 @@
 """Figures of lesson 04."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -20,9 +20,9 @@ from rlhf_lessons.style import (
 
 
 @picture
-def trust_region(drift: Array, estimates: Array, exact: Array) -> Drawing:
+def trust_region(drift: Sequence[float], estimates: Array, exact: Sequence[float]) -> Drawing:
     """`estimates` has a row for each batch and a column for each candidate policy."""
-    figure, (ax,) = canvas("Old samples can judge only a nearby policy", top=0.45)
+    figure, (ax,) = canvas("Each candidate's gain: exact, and estimated from old samples", top=0.45)
     low, middle, high = np.percentile(estimates, [10, 50, 90], axis=0)
     ax.fill_between(drift, low, high, color=CURRENT, alpha=0.3, label="the middle 80% of batches")
     ax.plot(drift, middle, color=CURRENT, label="the median batch's estimate")
@@ -42,24 +42,25 @@ def clip(ratios: Array, terms: Array, grads: Array, advantage: float, eps: float
         where = "everywhere" if advantage == 0 else "nowhere in this range"
     else:
         where = f"above ρ = {1 + eps:g}" if flat.mean() > 1 else f"below ρ = {1 - eps:g}"
-    figure, axes = canvas(f"With A = {advantage:g}, the objective is flat {where}", 2, top=0.5)
-    labels = ("one sample's objective", "its gradient on log π")
+    title = f"One token's clipped objective, with A = {advantage:g} and ε = {eps:g}"
+    figure, axes = canvas(title, 2, height=3.1, top=0.5)
+    labels = ("the token's term", "its weight w in the gradient")
     for ax, values, label in zip(axes, (terms, grads), labels, strict=True):
-        ax.axvspan(1 - eps, 1 + eps, color=OLD, alpha=0.2, linewidth=0, label="the band")
+        ax.axvspan(1 - eps, 1 + eps, color=OLD, alpha=0.2, linewidth=0, label="clipping range")
         ax.plot(ratios, ratios * advantage, "--", color=SKY, label="unclipped")
-        ax.plot(ratios, values, color=CURRENT, label="clipped")
+        ax.plot(ratios, values, color=CURRENT, label="PPO")
         ax.set(xlabel="ratio ρ", ylabel=label)
         zero_line(ax)
     axes[0].legend(loc="upper left" if advantage > 0 else "lower left")
-    return (
-        figure,
-        f"At ρ = {ratios[-1]:g} the objective is {terms[-1]:.2f}, with gradient {grads[-1]:.2f}.",
+    return figure, (
+        f"The term is flat {where}. At ρ = {ratios[-1]:g} it is {terms[-1]:.2f}, and the weight "
+        f"is {grads[-1]:z.2f}."
     )
 
 
 @picture
 def three_actions(history: Array, payoffs: Array) -> Drawing:
-    figure, (ax,) = canvas("PPO finds the best of three actions", height=3.0, top=0.45)
+    figure, (ax,) = canvas("The three actions' probabilities during training", height=3.0, top=0.45)
     for probs, payoff, colour, line in zip(
         history.T, payoffs, (SKY, CURRENT, WINE), ("--", "-", ":"), strict=False
     ):
@@ -72,7 +73,7 @@ def three_actions(history: Array, payoffs: Array) -> Drawing:
 @picture
 def noisy_runs(runs: Mapping[str, Array]) -> Drawing:
     """Each entry has a row for each run: the best action's probability after every batch."""
-    figure, axes = canvas("Without the clip, one unlucky batch can decide a run", 2, wspace=0.22)
+    figure, axes = canvas("The best action's probability, with noisy rewards", 2, wspace=0.22)
     lost = {name: int((paths[:, -1] < 0.1).sum()) for name, paths in runs.items()}
     for ax, (name, paths) in zip(axes, runs.items(), strict=True):
         for path in paths:

@@ -59,8 +59,8 @@ def exp_of_logs_divided(logp: Array, logp_old: Array, advantages: Array) -> floa
 
 CLIP_CASES = Mistakes()
 CLIP_CASES.value(
-    "blocking every ratio outside the band",
-    "Work out both products for b and for c. Which one does the minimum pick?",
+    "blocking every ratio outside the clipping range",
+    "Work out both terms for b and for c. Which one does the minimum pick?",
     tuple(np.where(np.abs(RATIOS - 1) > 0.2, 0, RATIOS * ADVANTAGES)),
 )
 CLIP_CASES.value(
@@ -70,7 +70,7 @@ CLIP_CASES.value(
 )
 CLIP_CASES.value(
     "taking the minimum before multiplying by the advantage",
-    "A negative advantage reverses which product is the smaller.",
+    "A negative advantage reverses which term is the smaller.",
     tuple(np.where(RATIOS > 1.2, 0, RATIOS * ADVANTAGES)),
 )
 CLIP_CASES.value(
@@ -101,7 +101,7 @@ def _token_mean(terms: Array, slopes: Array, mask: Mask) -> Pair:
 
 @CLIPPED_OBJECTIVE.mistake(
     "taking the minimum before multiplying by the advantage",
-    "Which of the two products is smaller when the advantage is negative?",
+    "Which of the two terms is smaller when the advantage is negative?",
 )
 def minimum_first(logp: Array, old: Array, adv: Array, mask: Mask, eps: float) -> Pair:
     ratio, clipped = _ratios(logp, old, eps)
@@ -118,8 +118,8 @@ def no_minimum(logp: Array, old: Array, adv: Array, mask: Mask, eps: float) -> P
 
 
 @CLIPPED_OBJECTIVE.mistake(
-    "blocking the gradient of every ratio outside the band",
-    "Only two of the four cases outside the band are flat.",
+    "blocking the gradient of every ratio outside the clipping range",
+    "Only two of the four cases outside the clipping range are flat.",
 )
 def blocked_outside(logp: Array, old: Array, adv: Array, mask: Mask, eps: float) -> Pair:
     ratio, clipped = _ratios(logp, old, eps)
@@ -170,14 +170,14 @@ def loss(logp: Array, old: Array, adv: Array, mask: Mask, eps: float) -> Pair:
     return -objective, -grad
 
 
-@CLIPPED_OBJECTIVE.mistake("a band fixed at 0.2", "Use the `clip_eps` argument.")
-def fixed_band(logp: Array, old: Array, adv: Array, mask: Mask, eps: float) -> Pair:
+@CLIPPED_OBJECTIVE.mistake("a clipping range fixed at 0.2", "Use the `clip_eps` argument.")
+def fixed_range(logp: Array, old: Array, adv: Array, mask: Mask, eps: float) -> Pair:
     return clipped_objective_and_grad(logp, old, adv, mask, 0.2)
 
 
 @CLIPPED_OBJECTIVE.mistake(
-    "blocking the gradient inside the band",
-    "There the two products are equal, and the gradient must flow.",
+    "blocking the gradient inside the clipping range",
+    "There the two terms are equal, and the gradient must flow.",
 )
 def blocked_inside(logp: Array, old: Array, adv: Array, mask: Mask, eps: float) -> Pair:
     ratio, clipped = _ratios(logp, old, eps)
@@ -267,7 +267,7 @@ def one_step(logits: Array, actions: Ints, adv: Array, lr: float, epochs: int, e
 
 
 @TOY_PPO_UPDATE.mistake("leaving clip_eps at its default", "Pass it on to your objective.")
-def default_band(
+def default_range(
     logits: Array, actions: Ints, adv: Array, lr: float, epochs: int, eps: float
 ) -> Array:
     return reuse_batch(logits, actions, adv, lr, epochs, 0.2)

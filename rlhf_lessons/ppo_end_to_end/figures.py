@@ -22,7 +22,7 @@ from rlhf_lessons.style import (
 
 @picture
 def dashboard(history: Mapping[str, Array]) -> Drawing:
-    title = "A healthy run: score and KL rise together, then settle"
+    title = "The run's log, iteration by iteration"
     figure, axes = canvas(title, 3, 3, height=5.4, left=0.6, wspace=0.32, hspace=0.55)
     for ax, (name, values) in zip(axes, history.items(), strict=False):
         steps = np.arange(len(values)) + 1
@@ -60,7 +60,7 @@ def on_frontier(curve: Array, path: Array, optimum: Array, share: float) -> Draw
 
 @picture
 def ablations(shares: Mapping[str, Array]) -> Drawing:
-    title = "Here the KL penalty matters most; the clip matters at ten epochs"
+    title = "What a short run gains, with each change"
     figure, (ax,) = canvas(title, left=1.75, top=0.45)
     for row, values in enumerate(shares.values()):
         for share in values:
@@ -70,13 +70,13 @@ def ablations(shares: Mapping[str, Array]) -> Drawing:
     ax.axvline(100, color=EXACT, linestyle="--", linewidth=1)
     ax.set_yticks(range(len(shares)), list(shares))
     ax.set(xlim=(-3, 117), xticks=range(0, 101, 20), ylim=(len(shares) - 0.5, -0.5))
-    ax.set_xlabel("share of the optimum's gain (%); an arrow is a run that lost ground")
-    return figure, "One dot for each seed. The mean share stands at the right of each row."
+    ax.set_xlabel("fraction of the optimum's gain (%); an arrow is a run that lost ground")
+    return figure, "One dot for each seed. Their mean stands at the right of each row."
 
 
 @picture
 def parting(kl: Array, proxy: Array, truth: Array) -> Drawing:
-    figure, (ax,) = canvas("The score keeps rising after the true reward has turned", top=0.45)
+    figure, (ax,) = canvas("The score and the true reward, as the policy moves", top=0.45)
     ax.plot(kl, proxy, "o--", color=PROXY, markersize=4, label="the reward model's score")
     ax.plot(kl, truth, "s-", color=GOOD, markersize=4, label="true reward")
     ax.set(xlabel="KL from the reference (nats)", ylabel="exact expected reward")

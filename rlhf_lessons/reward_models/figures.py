@@ -20,7 +20,7 @@ from rlhf_lessons.style import (
 
 @picture
 def loss_and_slope(margins: Array, losses: Array, slopes: Array) -> Drawing:
-    figure, (left, right) = canvas("Wrongly ordered pairs have the steepest loss", 2, top=0.5)
+    figure, (left, right) = canvas("One pair's loss and its slope, against the margin", 2, top=0.5)
     left.plot(margins, losses, color=CURRENT)
     right.plot(margins, slopes, color=CURRENT)
     left.set(xlabel="margin $d$", ylabel=r"loss $\ell(d)$")
@@ -35,7 +35,7 @@ def loss_and_slope(margins: Array, losses: Array, slopes: Array) -> Drawing:
 @picture
 def recovered(hidden: Array, fitted: Array, pairs: int) -> Drawing:
     error = np.abs(fitted - hidden).max()
-    title = f"From {pairs:,} comparisons, every weight is within {error:.2f} of the truth"
+    title = f"Weights fitted to {pairs:,} comparisons: the worst is off by {error:.2f}"
     figure, (ax,) = canvas(title, height=3.0, top=0.45)
     labels = [str(index + 1) for index in range(len(hidden))]
     grouped_bars(ax, labels, {"hidden": hidden, "fitted": fitted}, (GOOD, PROXY))
@@ -47,7 +47,7 @@ def recovered(hidden: Array, fitted: Array, pairs: int) -> Drawing:
 
 @picture
 def phrase_weights(names: Sequence[str], weights: Array) -> Drawing:
-    title = "From choices alone, the model learns which phrases answer the prompt"
+    title = "The reward model's weight for each phrase"
     figure, (ax,) = canvas(title, height=2.8, top=0.45)
     ax.bar(names, weights, color=PROXY)
     ax.set(xlabel="phrase", ylabel="reward for each use")
@@ -58,8 +58,7 @@ def phrase_weights(names: Sequence[str], weights: Array) -> Drawing:
 
 @picture
 def calibration(predicted: Array, observed: Array, counts: Array) -> Drawing:
-    worst = np.abs(predicted - observed).max()
-    title = f"On fresh pairs, the model's confidence is right to within {worst:.2f}"
+    title = "The model's confidence, against what happened on fresh pairs"
     figure, (ax,) = canvas(title, top=0.45)
     ax.plot([0.5, 1], [0.5, 1], "--", color=EXACT, linewidth=1, label="perfect calibration")
     errors = 2 * np.sqrt(observed * (1 - observed) / counts)

@@ -11,7 +11,7 @@ from rlhf_lessons.tokens import signed_grid
 
 @picture
 def rewards_and_returns(texts: Sequence[str], rewards: Array, returns: Array) -> Drawing:
-    title = "The score is paid at the end; the return carries it back"
+    title = "Each token's reward and return, in three responses"
     figure, axes = canvas(title, 2, height=2.6, left=0.1, bottom=0.1, wspace=0.08)
     for ax, name, values in zip(axes, ("rewards", "returns"), (rewards, returns), strict=True):
         signed_grid(ax, texts, values, reach=3.0)
@@ -24,9 +24,7 @@ def rewards_and_returns(texts: Sequence[str], rewards: Array, returns: Array) ->
 def critic(
     exact: Array, learned: Array, text: str, exact_path: Array, learned_path: Array
 ) -> Drawing:
-    figure, (left, right) = canvas(
-        "Fitted to noisy returns, the critic comes close to the exact values", 2, top=0.5
-    )
+    figure, (left, right) = canvas("The critic's forecasts, and the exact values", 2, top=0.5)
     left.scatter(exact, learned, 8, CURRENT, alpha=0.3)
     left.axline((0, 0), slope=1, color=EXACT, linestyle="--", linewidth=1)
     left.set(xlabel="exact value", ylabel="the critic's value")
@@ -39,7 +37,7 @@ def critic(
     error = np.sqrt(np.mean((learned - exact) ** 2))
     return (
         figure,
-        f"Left: fresh prefixes, with a typical error of {error:.2f}. Right: one response.",
+        f"Left: fresh states, with a typical error of {error:.2f}. Right: one response.",
     )
 
 
@@ -58,15 +56,14 @@ def lambda_trade(exact: Array, estimate: Array, lams: Array, errors: Array, lam:
     right.set(xlabel="λ", ylabel="root mean squared error", ylim=(0, 1.1 * errors.max()))
     return figure, (
         f"Estimated against exact advantages, with a solid line fitted to the dots. "
-        f"The error is {errors[0]:.2f} at λ = 0, "
-        f"{error:.2f} at λ = {lam:g} and {errors[-1]:.2f} at λ = 1."
+        f"The error is {errors[0]:.2f} at λ = 0, and {errors[-1]:.2f} at λ = 1."
     )
 
 
 @picture
 def collapse(runs: Mapping[float, Array]) -> Drawing:
     """Each entry has a row for each run: the best action's probability at every step."""
-    title = "A small bonus keeps the policy exploring; a large one moves the optimum"
+    title = "The best action's probability, at three sizes of entropy bonus"
     figure, axes = canvas(title, len(runs), wspace=0.18)
     for ax, (coef, paths) in zip(axes, runs.items(), strict=True):
         for path in paths:

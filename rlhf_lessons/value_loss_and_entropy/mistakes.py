@@ -452,20 +452,20 @@ def _scaled(centred: Array, deviation: float, mask: Mask) -> Array:
     return np.where(mask, centred / (deviation + 1e-8), 0.0)
 
 
-def unmended_whiten(values: Array, mask: Mask) -> Array:
-    """The function that the learner is given to mend."""
+def buggy_whiten(values: Array, mask: Mask) -> Array:
+    """The function that the learner is given to fix."""
     return _scaled(values - values.mean(), values.std(), mask)
 
 
 @WHITEN.mistake(
-    "mending the mean but not the standard deviation", "Two statistics are computed here."
+    "fixing the mean but not the standard deviation", "Two statistics are computed here."
 )
 def mean_mended(values: Array, mask: Mask) -> Array:
     return _scaled(values - values[mask].mean(), values.std(), mask)
 
 
 @WHITEN.mistake(
-    "mending the standard deviation but not the mean", "Two statistics are computed here."
+    "fixing the standard deviation but not the mean", "Two statistics are computed here."
 )
 def deviation_mended(values: Array, mask: Mask) -> Array:
     return _scaled(values - values.mean(), values[mask].std(), mask)
