@@ -25,7 +25,6 @@ _UNITS = {
     "length": "tokens",
     "value loss": "half squared error",
     "ratio error": "mean |ρ − 1|",
-    "first ratio": "mean |ρ − 1|",  # the same reading, as earlier notebooks name it
 }
 
 
@@ -38,8 +37,8 @@ def dashboard(
     title: str, log: Mapping[str, Array], healthy: Mapping[str, Array] | None = None
 ) -> Drawing:
     figure, axes = canvas(title, 3, 2, height=4.3, left=0.7, bottom=0.5, wspace=0.42, hspace=0.45)
-    units, notes = {name: unit for name, unit in _UNITS.items() if name in log}, []
-    for ax, (name, unit) in zip(axes, units.items(), strict=True):
+    notes = []
+    for ax, (name, unit) in zip(axes, _UNITS.items(), strict=True):
         if healthy:
             ax.plot(healthy[name], color=OLIVE, linewidth=3, alpha=0.5, label="healthy")
         ax.plot(log[name], color=CURRENT, linewidth=1.2, label="this run")
@@ -63,14 +62,14 @@ def dashboard(
 
 
 @picture
-def discharge(found: Sequence[float], mended: Sequence[float]) -> Drawing:
-    title = f"Once mended, every run gets {min(mended):.0%} or more of the optimum's gain"
+def before_and_after(found: Sequence[float], fixed: Sequence[float]) -> Drawing:
+    title = "Each run's gain, with its bug and with your fix"
     figure, (ax,) = canvas(title, height=3.2, top=0.45, left=0.85)
-    shares = {"as found": 100 * np.array(found), "mended": 100 * np.array(mended)}
+    shares = {"as found": 100 * np.array(found), "fixed": 100 * np.array(fixed)}
     grouped_bars(ax, [str(run + 1) for run in range(len(found))], shares, (BAD, CURRENT))
     ax.axhline(100, color=EXACT, linestyle="--", linewidth=1, label="the optimum")
-    ax.set(xlabel="run", ylabel="share of the optimum's gain (%)")
+    ax.set(xlabel="run", ylabel="fraction of the optimum's gain (%)")
     ax.legend(loc="lower right", ncols=3)
     zero_line(ax)
-    pairs = enumerate(zip(found, mended, strict=True), 1)
+    pairs = enumerate(zip(found, fixed, strict=True), 1)
     return figure, f"By run: {'; '.join(f'{n}, {a:.0%} → {b:.0%}' for n, (a, b) in pairs)}."

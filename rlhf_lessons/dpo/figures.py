@@ -23,7 +23,7 @@ from rlhf_lessons.style import (
 
 @picture
 def implicit_against_true(points: Mapping[str, tuple[Array, Array]], shift: float) -> Drawing:
-    title = "Near its data, the policy has learned the true reward, less a constant"
+    title = "The trained policy's implicit reward, against the true reward"
     figure, (ax,) = canvas(title, height=3.8, top=0.45)
     misses = []
     for (name, (true, implicit)), colour, marker in zip(
@@ -42,8 +42,9 @@ def implicit_against_true(points: Mapping[str, tuple[Array, Array]], shift: floa
 @picture
 def both_rewards(curves: Array, exact: Array) -> Drawing:
     ends = curves[:, -10:].mean(axis=1)
-    winners = "so do the winners" if ends[0] < 0 else "the winners more likely"
-    figure, (ax,) = canvas(f"The losers grow less likely, and {winners}", top=0.7)
+    figure, (ax,) = canvas(
+        "The winners' and the losers' implicit rewards, during training", top=0.7
+    )
     sides = (("winners", CURRENT, "o", "--"), ("losers", WINE, "x", ":"))
     for (name, colour, marker, dash), curve, level in zip(sides, curves, exact, strict=True):
         ax.plot(curve, color=colour, marker=marker, markevery=10, markersize=5, label=name)
@@ -62,9 +63,7 @@ def both_rewards(curves: Array, exact: Array) -> Drawing:
 def distance_by_pairs(
     sizes: Sequence[int], last: Sequence[float], best: Sequence[float], start: float
 ) -> Drawing:
-    figure, (ax,) = canvas(
-        "More pairs bring DPO nearer the optimum; with few, stopping early helps", top=0.45
-    )
+    figure, (ax,) = canvas("DPO's distance from the optimum, against the number of pairs", top=0.45)
     ax.loglog(sizes, last, "s-", color=BAD, label="trained to the end")
     ax.loglog(sizes, best, "o-", color=CURRENT, label="stopped by the held-out loss")
     ax.axhline(start, color=REFERENCE, linestyle="--", label="the reference, untrained")
@@ -80,7 +79,7 @@ def distance_by_pairs(
 
 @picture
 def blind_spot(rates: Mapping[str, Sequence[float]], start: float) -> Drawing:
-    title = "Pairs that never show the false claim cannot teach what to do about it"
+    title = "How often each policy makes the false claim"
     figure, (ax,) = canvas(title, top=0.45)
     stages = ("DPO on the tidied pairs", "DPO on that policy's own pairs", "the panel's optimum")
     percent = 100 * np.array(list(rates.values()))
@@ -100,7 +99,7 @@ def blind_spot(rates: Mapping[str, Sequence[float]], start: float) -> Drawing:
 
 @picture
 def routes(shares: Mapping[str, Array]) -> Drawing:
-    title = "On the same pairs, DPO beats a poor reward model and trails a good one"
+    title = "Three routes from the same pairs to a policy"
     figure, (ax,) = canvas(title, height=2.6, top=0.45, left=1.8)
     percent = 100 * np.array(list(shares.values()))
     colours = [METHODS[name] for name in ("DPO", "PPO", "PPO")]
@@ -108,7 +107,7 @@ def routes(shares: Mapping[str, Array]) -> Drawing:
     rows = np.indices(percent.shape)[0]
     ax.plot(percent.ravel(), rows.ravel(), "o", color=EXACT, markeredgecolor="white")
     ax.axvline(100, color=EXACT, linestyle="--", linewidth=1)
-    ax.set(xlabel="share of the optimum's gain, by the true reward, %")
+    ax.set(xlabel="fraction of the optimum's gain, by the true reward, %")
     ax.invert_yaxis()
     listing = "; ".join(f"{name}: {share.mean():.0%}" for name, share in shares.items())
     return figure, f"Each dot is a prompt, and each bar their mean. {listing}."
@@ -117,7 +116,7 @@ def routes(shares: Mapping[str, Array]) -> Drawing:
 @picture
 def fixed_points(scales: Array, dpo: Array, ipo: Array) -> Drawing:
     """Each loss has two rows: where gradient descent ended, and its exact fixed point."""
-    title = "As the raters become unanimous, DPO goes to certainty and IPO levels off"
+    title = "Where DPO and IPO end, as the raters become unanimous"
     figure, (ax,) = canvas(title, top=0.45)
     losses = (("DPO", dpo, METHODS["DPO"], "o", "-"), ("IPO", ipo, OLIVE, "s", "--"))
     for name, (found, exact), colour, marker, dash in losses:

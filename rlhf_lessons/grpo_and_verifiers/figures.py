@@ -27,10 +27,8 @@ Place = tuple[float, float]
 def resting_place(
     frontier: Array, optimum: Place, trained: Place, exact: Place, shares: Array, limits: Array
 ) -> Drawing:
-    where = "at" if shares.mean() > 0.99 else "short of"
-    # Earlier notebooks pass the optimum as the fixed point when the KL is in the reward.
-    ring = "fixed point" if limits.min() > 0.9999 else "fixed point with k3"
-    figure, (left, right) = canvas(f"This run ends {where} the optimum", 2, top=0.45)
+    ring = "fixed point with k3"
+    figure, (left, right) = canvas("Where a run ends, and where the optimum is", 2, top=0.45)
     prompts = np.arange(1, len(shares) + 1)
     plot_frontier(left, frontier, optimum, "true reward")
     for ax, run, rest in (
@@ -43,7 +41,7 @@ def resting_place(
     left.legend(loc="lower right", labelspacing=0.7, frameon=True)
     right.axhline(100, color=EXACT, linestyle="--", linewidth=1)
     right.set(xlabel="prompt", xticks=prompts, xlim=(0.5, prompts[-1] + 0.5))
-    right.set(ylabel="share of the optimum's gain, %", ylim=(88, 101))
+    right.set(ylabel="fraction of the optimum's gain, %", ylim=(88, 101))
     return figure, (
         f"The trained policy has KL {trained[0]:.2f} and {shares.mean():.1%} of the optimum's gain. "
         f"The exact {ring} has KL {exact[0]:.2f} and {limits.mean():.1%}."
@@ -54,7 +52,7 @@ def resting_place(
 def verifiers(
     tests: Sequence[str], rates: Mapping[str, Sequence[float]], ties: Mapping[str, Array]
 ) -> Drawing:
-    title = "An outcome reward gets the conclusion right, and neglects the working"
+    title = "What three verifiers teach, and how often their groups tie"
     figure, (left, right) = canvas(title, 2, top=0.75)
     colours = dict(zip(rates, (REFERENCE, BAD, CURRENT, SKY), strict=True))
     percent = {name: 100 * np.array(values) for name, values in rates.items()}
@@ -83,7 +81,7 @@ def all_methods(
     best_of: Mapping[int, Place],
 ) -> Drawing:
     """Each row holds a method's KL, reward, share of the optimum's gain and samples used."""
-    title = "Given the right reward, every method ends close under the frontier"
+    title = "Where each method ends, given the true reward"
     figure, (whole, near) = canvas(title, 2, height=4.6, top=0.65, bottom=1.45)
     for ax in (whole, near):
         plot_frontier(ax, frontier, optimum, "true reward")
@@ -102,4 +100,4 @@ def all_methods(
         f"{name} {row[2]:.1%} from {row[3]:,} samples" for name, row in rows.items()
     )
     picks = "; ".join(f"n = {n}, {r:.2f} at KL {kl:.2f}" for n, (kl, r) in best_of.items())
-    return figure, f"Shares of the optimum's gain: {listing}. Best-of-n's reward: {picks}."
+    return figure, f"Fractions of the optimum's gain: {listing}. Best-of-n's reward: {picks}."

@@ -33,7 +33,7 @@ def _gains(ax: Axes, curve: Array, marker: str = "o") -> None:
 
 @picture
 def proxy_and_truth(curves: Mapping[str, Array]) -> Drawing:
-    title = "The score keeps rising after the true reward has peaked"
+    title = "The score and the true reward, under two optimisers"
     figure, axes = canvas(title, len(curves))
     notes = []
     for ax, (name, curve) in zip(axes, curves.items(), strict=True):
@@ -52,7 +52,7 @@ def proxy_and_truth(curves: Mapping[str, Array]) -> Drawing:
 @picture
 def shapes(curves: Mapping[str, Array], fits: Mapping[str, Mapping[str, Array]]) -> Drawing:
     """`fits[method][shape]` holds the fitted gains at each of the curve's points but the first."""
-    figure, axes = canvas("Here the shape with the logarithm fits both methods better", len(curves))
+    figure, axes = canvas("Two shapes, fitted to each optimiser's gain", len(curves))
     looks = {
         "best-of-n": (WINE, "--", "$D(c_1 - c_2 D)$"),
         "rl": (CURRENT, "-", r"$D(c_1 - c_2 \log D)$"),
@@ -75,7 +75,7 @@ def shapes(curves: Mapping[str, Array], fits: Mapping[str, Mapping[str, Array]])
 
 @picture
 def agreement(kl: Array, agreed: Array) -> Drawing:
-    title = "Among the policy's own responses, the reward model falls below chance"
+    title = "The reward model's accuracy on the policy's own responses"
     figure, (ax,) = canvas(title, height=2.9, top=0.45)
     ax.plot(kl, 100 * agreed, "o-", color=PROXY, markersize=4)
     ax.axhline(50, color=REFERENCE, linestyle="--", linewidth=1)
@@ -111,7 +111,7 @@ def one_cause(
 @picture
 def thermostat(traces: Mapping[str, tuple[Sequence[float], Array]], target: float) -> Drawing:
     """Each trace is a run's betas and its KLs, by iteration."""
-    title = "From either start, beta finds the value that holds the KL on target"
+    title = "An adaptive beta and the KL, from two starts"
     figure, (left, right) = canvas(title, 2, height=3.0, top=0.5)
     looks = (WINE, "-"), (CURRENT, ":")
     for (name, (betas, kl)), (colour, style) in zip(traces.items(), looks, strict=False):
@@ -133,7 +133,7 @@ def thermostat(traces: Mapping[str, tuple[Sequence[float], Array]], target: floa
 @picture
 def remedy_table(causes: Sequence[str], remedies: Sequence[str], results: Array) -> Drawing:
     """`results` is (causes, seeds, remedies)."""
-    title = "No remedy works for every cause"
+    title = "The true reward after each remedy, for each cause"
     figure, (ax,) = canvas(title, height=4.6, left=1.45, bottom=0.45, top=0.95)
     means, worst = results.mean(axis=1), results.min(axis=1)
     ax.imshow(means, cmap="Blues", vmin=1.3, vmax=4.3, aspect="auto")

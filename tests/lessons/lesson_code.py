@@ -23,7 +23,8 @@ def lesson_code(lesson, *names):
             for n in _names(c.target, ast.Store)
         }
         bound = {node.name} if is_function else _names(node, ast.Store) - local
-        if isinstance(node, ast.Import | ast.ImportFrom) or bound & wanted:
+        keeps = ast.unparse(node).startswith("mine.") and "mine" in wanted
+        if isinstance(node, ast.Import | ast.ImportFrom) or bound & wanted or keeps:
             needed.append(ast.unparse(node))
             wanted = (wanted - bound) | (
                 _names(node, ast.Load) - local - (_names(node, ast.Store) if is_function else set())

@@ -9,7 +9,6 @@ import pytest
 from rlhf_course import clipped_objective_and_grad, numerical_gradient
 from rlhf_course.notebook.checking.catalogue import find
 from rlhf_lessons.debugging_clinic.clinic import parts
-from rlhf_lessons.debugging_clinic.figures import dashboard
 from rlhf_lessons.debugging_clinic.listings import CODE
 from tests.editions import answer_from, answer_source, edition
 from tests.lessons.lesson_code import lesson_code
@@ -45,13 +44,13 @@ def as_found(run):
 
 @cache
 def lesson():
-    return SimpleNamespace(**lesson_code(LESSON, "train", "share", "lowered_objective"))
+    return SimpleNamespace(**lesson_code(LESSON, "train", "gain", "lowered_objective"))
 
 
 def outcome(part, seed):
     policy, log = lesson().train(part, seed)
     end = {name: values[-10:].mean() for name, values in log.items()}
-    return SimpleNamespace(log=log, end=end, share=lesson().share(policy))
+    return SimpleNamespace(log=log, end=end, share=lesson().gain(policy))
 
 
 @cache
@@ -178,12 +177,6 @@ def test_the_clip_is_what_collapses_a_sharp_samplers_entropy_and_hides_its_ratio
     unclipped = outcome(part, seed).end
     assert clipped["entropy"] < 0.1 and clipped["ratio error"] < 0.05
     assert unclipped["entropy"] > 0.5 and unclipped["ratio error"] > 0.15
-
-
-def test_the_dashboard_takes_the_ratio_error_under_its_earlier_name():
-    log = dict(healthy(1).log)
-    log["first ratio"] = log.pop("ratio error")
-    assert dashboard("Run 0", log, log).description.endswith("first ratio 0.00 → 0.00.")
 
 
 def test_an_untouched_patch_gets_no_telling_feedback():
