@@ -15,7 +15,7 @@ def _ratio(logp: Array, logp_old: Array) -> Array:
 
 
 def _blocked(ratio: Array, advantages: Array, clip_eps: float) -> Mask:
-    """True where the ratio has left the band in the direction that the advantage asked for."""
+    """True where the ratio has left the range in the direction that the advantage asked for."""
     return ((advantages > 0) & (ratio > 1 + clip_eps)) | ((advantages < 0) & (ratio < 1 - clip_eps))
 
 

@@ -1,7 +1,7 @@
 """The one object through which lessons meet the second world, and its exact answers."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ _BARRED = -1e4  # a logit that gives probability 0, and no NaN in p log p
 
 # A writer's chance of a wrong total, of stopping early, and of "wait" after a wrong or a right step.
 _SLIP, _QUIT, _NOTICE, _DOUBT = 0.12, 0.04, 0.3, 0.02
+_MUDDLE = 0.6  # a muddled writer's chance of adding a 4 as if it were a 3
 
 
 class ScratchpadPolicy(Network):
@@ -48,11 +49,14 @@ def _problems(sizes: Sequence[int], rng: np.random.Generator) -> list[str]:
     return ["+".join(map(str, rng.integers(pad.BASE, size=size).tolist())) for size in sizes]
 
 
-def _fit_reference(progress: Progress | None) -> Array:
+def _fit_reference(muddled: bool, progress: Progress | None) -> Array:
     """Fit to 4,000 sums of 1 to 16 digits as simulated writers work them, wrong ones included."""
     wait = np.where(pad.SLIPPED, _NOTICE, _DOUBT) * pad.ALLOWED[:, pad.WAIT]
     so = (1 - wait) * np.where(pad.COMING == pad.NONE, 1.0, _QUIT)
     digit = np.where(pad.SLIPS[:, : pad.BASE], _SLIP / (pad.BASE - 1), 1 - _SLIP)
+    if muddled:
+        habit = _MUDDLE * (pad.COMING == 4)[:, None]
+        digit = (1 - habit) * digit + habit * np.eye(pad.BASE)[(pad.TOTAL + 3) % pad.BASE]
     writers = np.column_stack([(1 - wait - so)[:, None] * digit, wait, so])  # (views, tokens)
     rng = np.random.default_rng(0)
     shown = pad.write(writers, _problems(list(range(1, 17)) * 250, rng), rng)
@@ -78,7 +82,7 @@ class ReasoningWorld:
     """
 
     vocabulary = pad.NAMES
-    _reference: Array | None = None
+    _references: ClassVar[dict[bool, Array]] = {}
 
     def problems(self, sizes: Sequence[int], seed: int = 0) -> list[str]:
         """A random problem for each entry of `sizes`, which gives its number of digits."""
@@ -86,11 +90,16 @@ class ReasoningWorld:
             raise ValueError(f"sizes must be a list of numbers from 1 to {pad.MAX_DIGITS}")
         return _problems(sizes, np.random.default_rng(whole("seed", seed, low=0)))
 
-    def reference_policy(self, progress: Progress | None = None) -> ScratchpadPolicy:
-        """A new copy of the SFT model. The first call fits it, and `progress` shows how far."""
-        if ReasoningWorld._reference is None:
-            ReasoningWorld._reference = _fit_reference(progress)
-        return ScratchpadPolicy(ReasoningWorld._reference)
+    def reference_policy(
+        self, progress: Progress | None = None, *, muddled: bool = False
+    ) -> ScratchpadPolicy:
+        """A new copy of the SFT model. The first call fits it, and `progress` shows how far.
+
+        With `muddled`, its writers also have a wrong habit: they usually add a 4 as if it were a 3.
+        """
+        if muddled not in self._references:
+            self._references[muddled] = _fit_reference(muddled, progress)
+        return ScratchpadPolicy(self._references[muddled])
 
     def decode(self, responses: Responses) -> list[str]:
         """Each response as text, with a star on each step that slipped."""

@@ -14,9 +14,8 @@ LESSON = "17_a_chat_model"
 _END = 2  # the id of the end token, and so of the padding, as in the lesson's model
 _VERIFIER_STARTER = r'''def verify(reply, ended, answers):
     """reply: text. ended: True or False. answers: a tuple of right words, in lower case."""
-    words = re.findall(r"\w+", reply.lower())
     right = any(answer in reply.lower() for answer in answers)
-    in_form = ended and len(words) <= 5
+    in_form = ended and len(re.findall(r"\w+", reply)) <= 5
     return 0.25 * right + 0.75 * in_form'''
 
 
@@ -214,29 +213,6 @@ EXERCISES = (
         hints=(
             "A pass needs two things. Which of them did training change?",
             "What did we measure that the verifier never paid for?",
-        ),
-    ),
-    Coding(
-        id="torch-pair-loss",
-        title="The reward model's loss",
-        stars=1,
-        minutes=8,
-        points=2,
-        name="pair_loss",
-        needs_lm=True,
-        solution=solutions.pair_loss,
-        run=with_gradients,
-        parts=("the loss", "its gradient on r_winners", "its gradient on r_losers"),
-        examples=lambda: [
-            floats([2, 0], [0.5, 1]),
-            floats([0, 1], [0, 1]),
-            floats([-400, 400], [400, -400]),
-        ],
-        draw=lambda rng: tuple(rng.normal(0, 2, (2, rng.integers(2, 7)))),
-        mistakes=mistakes.PAIRS,
-        hints=(
-            "It is lesson 01's loss: minus the log of the probability that the winner wins.",
-            "`F.logsigmoid(d)` is the log of the sigmoid of d, and `F.softplus(d)` is log(1 + e^d).",
         ),
     ),
 )

@@ -11,7 +11,6 @@ from .solutions import (
     FROM_EASY,
     clipped,
     descend,
-    pair_loss,
     pick,
     read,
     reply_loss,
@@ -360,56 +359,3 @@ KEPT.value(
     "That counts a question twice if it passes twice. Start from the chance that all 32 fail.",
     ((1 + 0.32) / 2, FROM_EASY),
 )
-
-
-PAIRS = Mistakes()
-
-
-@PAIRS.mistake("the margin the wrong way round", "The loss should fall as the winner pulls ahead.")
-def swapped(r_winners: Tensor, r_losers: Tensor) -> Tensor:
-    return pair_loss(r_losers, r_winners)
-
-
-@PAIRS.mistake("the log-likelihood", "A loss is minus that.")
-def likelihood(r_winners: Tensor, r_losers: Tensor) -> Tensor:
-    return -pair_loss(r_winners, r_losers)
-
-
-@PAIRS.mistake(
-    "a loss with no logarithm", "Then a pair that is ranked very wrongly has almost no gradient."
-)
-def no_log(r_winners: Tensor, r_losers: Tensor) -> Tensor:
-    return -(r_winners - r_losers).sigmoid().mean()
-
-
-@PAIRS.mistake("summing over the pairs", "The task asks for the mean.")
-def total(r_winners: Tensor, r_losers: Tensor) -> Tensor:
-    return pair_loss(r_winners, r_losers) * len(r_winners)
-
-
-@PAIRS.mistake(
-    "a formula that breaks down at a large margin",
-    "At -800 the sigmoid rounds to 0, and e to the 800 overflows. Torch has functions that take the "
-    "logarithm in the same step.",
-)
-def underflows(r_winners: Tensor, r_losers: Tensor) -> Tensor:
-    return -(r_winners - r_losers).sigmoid().log().mean()
-
-
-_corner = PAIRS.mistake(
-    "a formula with a corner at a margin of 0",
-    "Its values are right, but autograd's slopes at the corners of `abs`, `relu` and `clamp` do not "
-    "add up to the true one, and every pair starts there. Use one smooth function.",
-)
-
-
-@_corner
-def cornered(r_winners: Tensor, r_losers: Tensor) -> Tensor:
-    margins = r_winners - r_losers
-    return ((-margins).relu() + (-margins.abs()).exp().log1p()).mean()
-
-
-@_corner
-def clamped(r_winners: Tensor, r_losers: Tensor) -> Tensor:
-    margins = r_winners - r_losers
-    return ((-margins).clamp(min=0) + (-margins.abs()).exp().log1p()).mean()

@@ -95,7 +95,7 @@ def bug_in_the_step(rng: Generator) -> Problem | None:
     return find_the_bug(
         rng,
         "the loss of a PPO step on two replies of one token each, with the mean score as the "
-        "baseline, a KL coefficient of 0.5 and a band from 0.8 to 1.2",
+        "baseline, a KL coefficient of 0.5 and a clipping range from 0.8 to 1.2",
         _LOSS,
         inputs={"logp": logp, "logp_old": logp_old, "logp_ref": logp_ref, "scores": scores},
         oracle=lambda: (

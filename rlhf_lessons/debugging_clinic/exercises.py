@@ -1,4 +1,4 @@
-"""Exercises of lesson 09: a diagnosis, a mend and an invariant a run. Reading this spoils it."""
+"""Exercises of lesson 09: a diagnosis, a fix and an invariant a run. Reading this spoils it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -29,7 +29,7 @@ LESSON = "09_debugging_clinic"
 Function = Callable[..., Any]
 
 
-# The hints for a mend and an invariant speak of the faulty part, so the first is only a warning.
+# The hints for a fix and an invariant speak of the faulty part, so the first is only a warning.
 _WARNING = "If you have not yet seen this run's code, stop here: the next hints give it away."
 
 
@@ -60,7 +60,7 @@ def _mend(
     _, sound, faulty = clinic._RUNS[run - 1]
     return Coding(
         id=f"clinic-{run}-mend",
-        title=f"Mend run {run}",
+        title=f"Fix run {run}",
         points=2,
         name=f"patch_{run}",
         solution=sound,

@@ -9,19 +9,19 @@ from rlhf_course.notebook.checking.judging import judge
 CODE = {
     1: '''\
 def patch_1(sft):
-    """Return (policy, reference), both starting from the SFT model. `sft` must not change."""
+    """Return (policy, reference), both starting as `sft`, which must not change."""
     policy = sft.copy()
     reference = policy
     return policy, reference''',
     2: '''\
 def patch_2(d_clipped, d_value_loss, value_coef):
-    """From each term's own gradient, return (d_logp, d_values) for `policy.backward`."""
+    """From each term's gradient, return (d_logp, d_values) for `policy.backward`."""
     d_logp = d_clipped
     d_values = value_coef * d_value_loss
     return d_logp, d_values''',
     3: '''\
 def patch_3(scores, logp_old, logp_ref, mask, beta):
-    """scores: (batch,). Return each token's reward, (batch, time), with 0 on padding."""
+    """scores: (batch,). Return the rewards, (batch, time), with 0 on padding."""
     rewards = -beta * (logp_old - logp_ref)
     rewards[:, -1] += scores
     return np.where(mask, rewards, 0.0)''',
@@ -42,7 +42,7 @@ def patch_5(rewards, values, mask):
     return np.where(mask, advantages, 0.0), returns''',
     6: '''\
 def patch_6(weights, winners, losers):
-    """weights: (features,). winners, losers: (pairs, features). Return (mean loss, gradient)."""
+    """winners, losers: (pairs, features). Return (mean loss, its gradient)."""
     gaps = winners - losers
     p = sigmoid(gaps @ weights)  # the chance that the model gives to the winner
     losses = 1 - p
@@ -50,7 +50,7 @@ def patch_6(weights, winners, losers):
     return losses.mean(), slopes @ gaps / len(gaps)''',
     7: '''\
 def patch_7(tokens, end):
-    """tokens: (batch, time), padded with the id `end`. Return True on the real tokens."""
+    """tokens: (batch, time), padded with the id `end`. Return True on real ones."""
     pad = end  # this vocabulary has no token of its own for padding
     mask = tokens != pad
     mask[:, 0] = True  # never leave a row empty
@@ -107,7 +107,7 @@ def show_code(run: int, suspect: object) -> None:
         print("Once your diagnosis passes its check, run this cell to see the code.")
         return
     print(CODE[run])
-    for label, text in zip(("mend", "invariant"), _TASKS[run], strict=True):
+    for label, text in zip(("fix", "invariant"), _TASKS[run], strict=True):
         if text:  # as comments, so that the whole output can be pasted into a cell
             print()
             print(fill(f"For the {label}: {text}", 92, initial_indent="# ", subsequent_indent="# "))

@@ -1,4 +1,4 @@
-"""Known mistakes in lesson 09: mends that fall short, and invariants that prove nothing."""
+"""Known mistakes in lesson 09: fixes that fall short, and invariants that prove nothing."""
 
 from collections.abc import Callable, Sequence
 
@@ -120,7 +120,7 @@ def paid_early(scores: Array, logp_old: Array, logp_ref: Array, mask: Mask, beta
 
 
 @MEND_3.variant(
-    "clamping the score to ±5", "Mend the one fault, and pay the score whole.", who="DeepSpeed-Chat"
+    "clamping the score to ±5", "Fix the one fault, and pay the score whole.", who="DeepSpeed-Chat"
 )
 def clamped(scores: Array, logp_old: Array, logp_ref: Array, mask: Mask, beta: float) -> Array:
     return solutions.rewards(np.clip(scores, -5, 5), logp_old, logp_ref, mask, beta)
@@ -274,7 +274,7 @@ def still_refreshed(
 
 @MEND_8.variant(
     "a dual clip, which stops at 3 times a negative advantage",
-    "Mend the one fault, and leave the clip as it was.",
+    "Fix the one fault, and leave the clip as it was.",
     who="verl",
 )
 def dual_clip(

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from rlhf_course.core.advantages import shaped_rewards
 from rlhf_course.core.kl import kl_estimate
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 from rlhf_lessons.cases import lengths
 
 
@@ -104,4 +104,60 @@ def bug_in_a_reading(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [objective_from_a_batch, ratio_error, bug_in_a_reading]
+def negative_reading(rng: Generator) -> Problem:
+    size, reading = int(rng.choice([8, 16, 32])), rng.choice([0.01, 0.02, 0.03, 0.04])
+    return choose(
+        rng,
+        f"Early in a run, one batch of {size} responses has a mean log ratio to the reference of "
+        f"−{reading}. The next few batches are slightly above 0. What should you conclude?",
+        "Nothing yet. This estimate of the KL can be negative by chance.",
+        "The KL is never negative, but a single log ratio often is. Near the reference, a small "
+        "batch's mean can fall on either side of 0.",
+        {
+            "There is a bug, since a KL cannot be negative.": (
+                "That holds for the exact KL. The log shows an estimate from a few samples."
+            ),
+            "The policy and the reference have been swapped.": (
+                "Then the reading would stay negative, and grow as the run went on."
+            ),
+            "The policy has become better than the reference.": (
+                "The KL measures distance. It says nothing of which is better."
+            ),
+        },
+        lambda: kl_estimate(np.log([0.48]), np.log([0.5]), "k1")[0] < 0,
+    )
+
+
+def worse_than_a_constant(rng: Generator) -> Problem:
+    factor, iteration = rng.choice([0.1, 0.2, 0.3, 0.5]), int(rng.choice([50, 60, 80, 100]))
+    returns = rng.normal(size=8)
+    explained = 1 - np.var(returns + factor * returns) / np.var(returns)
+    return choose(
+        rng,
+        f"At iteration {iteration}, the critic's explained variance is ${explained:.2f}$, and it has "
+        "been below 0 for a long time. What does that say?",
+        "The critic predicts the returns worse than a constant would.",
+        "Explained variance is 1 less the variance of the critic's errors over that of the "
+        "returns. A constant gets 0.",
+        {
+            "The returns are negative on average.": (
+                "Adding a constant to the returns changes neither variance."
+            ),
+            "The critic's values are too low by a constant amount.": (
+                "A constant error has no variance, so this reading cannot see one."
+            ),
+            "The policy is doing worse than the reference.": (
+                "This reading judges the critic's predictions, whether the policy is good or bad."
+            ),
+        },
+        lambda: explained < 0,
+    )
+
+
+KINDS = [
+    objective_from_a_batch,
+    ratio_error,
+    bug_in_a_reading,
+    negative_reading,
+    worse_than_a_constant,
+]

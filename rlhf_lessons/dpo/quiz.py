@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from rlhf_course.core.dpo import dpo_loss_and_grad
 from rlhf_course.core.probability import log_softmax
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 
 
 def winners_gradient(rng: Generator) -> Problem:
@@ -115,4 +115,52 @@ def bug_in_the_loss(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [winners_gradient, reward_at_the_optimum, bug_in_the_loss]
+def both_fall(rng: Generator) -> Problem:
+    start, drop, more = -int(rng.integers(4, 9)), int(rng.integers(1, 4)), int(rng.integers(2, 5))
+    won, lost = start - drop, start - drop - more
+    return choose(
+        rng,
+        f"The reference gives a winner and its loser a log-probability of ${start}$ each. After some "
+        f"DPO, the winner has ${won}$ and the loser ${lost}$. What has happened to this pair's loss?",
+        "It has fallen, although the winner is now less likely.",
+        "DPO's loss sees only the margin. Both responses may lose probability, which goes to "
+        "responses outside the pair.",
+        {
+            "It has risen, since the winner is now less likely.": (
+                "The loss compares the winner's change with the loser's. Which fell further?"
+            ),
+            "It is unchanged, since both moved the same way.": (
+                "It would be unchanged if both had moved by the same amount."
+            ),
+            "This cannot happen: what the loser loses, the winner gains.": (
+                "That would be so only if these were the only two responses."
+            ),
+        },
+        lambda: dpo_loss_and_grad([won], [lost], [start], [start], 0.1)[0] < np.log(2),
+    )
+
+
+def first_loss(rng: Generator) -> Problem:
+    beta, loss = rng.choice([0.05, 0.1, 0.2, 0.5]), rng.choice([0.35, 0.45, 0.55, 0.85, 0.95])
+    won, lost = -rng.uniform(1, 9, (2, 4))
+    return choose(
+        rng,
+        rf"You start DPO from a copy of the reference, with $\beta = {beta}$. Before any step, the "
+        f"first batch has a loss of {loss}. What does that show?",
+        "The policy and the reference are not being scored alike.",
+        r"With two equal models, every implicit reward is 0. So every margin is 0, and the loss "
+        r"must be $\log 2 = 0.69$.",
+        {
+            "How well the reference already ranks these pairs.": (
+                "The reference's own preference is subtracted, so it cannot show in the margin."
+            ),
+            "Only that this batch happens to be easy or hard.": (
+                "What is each pair's margin, when the policy equals the reference?"
+            ),
+            r"That $\beta$ needs tuning.": r"At the start, $\beta$ multiplies a margin of 0.",
+        },
+        lambda: np.isclose(dpo_loss_and_grad(won, lost, won, lost, beta)[0], np.log(2)),
+    )
+
+
+KINDS = [winners_gradient, reward_at_the_optimum, bug_in_the_loss, both_fall, first_loss]

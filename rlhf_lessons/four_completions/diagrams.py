@@ -20,4 +20,7 @@ def five_steps() -> Drawing:
     )
     page.bypass(step.right(), ratios.right(), 86, "next epoch", CURRENT)
     page.bypass(step.left(), sample.left(), 14, "next iteration", OLD)
-    return page.figure, "Steps 1 to 3 happen once for each batch, and steps 4 and 5 in each epoch."
+    return (
+        page.figure,
+        "Stages 1 to 3 happen once for each batch, and stages 4 and 5 in each epoch.",
+    )

@@ -5,8 +5,8 @@ from numpy.random import Generator
 
 from rlhf_course.core.inputs import Array
 from rlhf_course.core.kl import kl_estimate
-from rlhf_course.core.probability import sampling_probs
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.core.probability import sampling_probs, softmax
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 
 from .solutions import shared_advantage
 
@@ -113,4 +113,63 @@ def bug_in_top_p(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [first_completions_advantage, ratio_at_a_temperature, bug_in_top_p]
+def good_but_last(rng: Generator) -> Problem:
+    scores = np.sort(rng.choice(np.arange(70, 100, 5), 4, replace=False))[::-1] / 100
+    listing = ", ".join(f"{score:g}" for score in scores)
+    return choose(
+        rng,
+        f"Four completions of one prompt score {listing}, out of 1. None has drifted from the "
+        "reference. With their mean as the baseline, which way does the update push the last?",
+        "Down, although its score is high.",
+        "An advantage is a comparison. Some completion must be below the mean, however good all four are.",
+        {
+            "Up, though less than the others.": (
+                "That would be so with no baseline. What is left once the mean is subtracted?"
+            ),
+            "Neither way, since the clip blocks it.": (
+                "At the first step every ratio is 1, so the clip blocks nothing."
+            ),
+            "Down, but only its worst token.": (
+                "One score cannot say which token was at fault, so all of them share the advantage."
+            ),
+        },
+        lambda: (
+            shared_advantage(scores, np.zeros((4, 1)), np.ones((4, 1), dtype=bool), 0.1)[-1].max()
+            < 0
+        ),
+    )
+
+
+def ratio_before_a_step(rng: Generator) -> Problem:
+    logits, temperature = np.log(_three_probabilities(rng)), rng.choice([0.5, 0.6, 0.7, 0.8])
+    token = logits.argmax()
+    ratio = softmax(logits)[token] / sampling_probs(logits, temperature)[token]
+    return choose(
+        rng,
+        f"You sample at a temperature of {temperature}, and keep the sampler's probabilities as the "
+        f"old ones. Before any step, the likeliest token has a ratio of {ratio:.2f}. What does that show?",
+        "The trainer scores tokens at another temperature than the sampler's.",
+        "Before any step, the current policy is the old one. So any ratio but 1 means that the two "
+        "were computed differently.",
+        {
+            "The policy has drifted from the reference.": (
+                "The ratio compares the policy with the old policy. The reference plays no part."
+            ),
+            "The token's advantage is negative.": (
+                "An advantage moves a ratio only through a step, and none has been taken."
+            ),
+            "Nothing: sampling is random, so ratios scatter around 1.": (
+                "Which token is drawn is random. Its two probabilities are not."
+            ),
+        },
+        lambda: ratio < 1,
+    )
+
+
+KINDS = [
+    first_completions_advantage,
+    ratio_at_a_temperature,
+    bug_in_top_p,
+    good_but_last,
+    ratio_before_a_step,
+]

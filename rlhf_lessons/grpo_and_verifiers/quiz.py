@@ -7,7 +7,7 @@ from rlhf_course.core.gradient_check import numerical_gradient
 from rlhf_course.core.groups import group_advantages
 from rlhf_course.core.kl import kl_estimate
 from rlhf_course.core.probability import log_softmax
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 
 
 def one_advantage(rng: Generator) -> Problem | None:
@@ -112,4 +112,50 @@ def bug_in_rloo(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [one_advantage, k3_as_a_loss, bug_in_rloo]
+def all_alike(rng: Generator) -> Problem:
+    size, reward = int(rng.integers(4, 17)), int(rng.integers(2))
+    return choose(
+        rng,
+        f"A verifier marks all {size} responses in a group {'right' if reward else 'wrong'}. With "
+        "no KL term, what does GRPO learn from this group?",
+        "Nothing: every advantage is 0.",
+        "An advantage is a reward less the group's mean. A group teaches only when its rewards differ.",
+        {
+            "To make all of these responses likelier.": (
+                "Each is compared with the others in its group, and none is better."
+            ),
+            "To make all of these responses less likely.": (
+                "Each is compared with the others in its group, and none is worse."
+            ),
+            "A great deal, since it divides by a standard deviation near 0.": "What is it that gets divided?",
+        },
+        lambda: not group_advantages(np.full((1, size), reward)).any(),
+    )
+
+
+def rescaled_reward(rng: Generator) -> Problem:
+    times, beta = int(rng.choice([2, 5, 10, 100])), rng.choice([0.01, 0.04, 0.1, 0.5])
+    rewards = rng.normal(size=(2, 4))
+    return choose(
+        rng,
+        rf"GRPO has its KL term in the loss, with $\beta = {beta}$. You multiply every reward by "
+        f"{times}. How does the run change?",
+        "It does not change.",
+        "GRPO divides by each group's standard deviation, which grows by the same factor. So the "
+        "advantages are as they were.",
+        {
+            "It ends further from the reference, since the reward now outweighs the KL.": (
+                "That is so for RLOO, which does not divide by the standard deviation."
+            ),
+            "It ends in the same place, but gets there sooner.": (
+                "The size of a step comes from the advantages. Have they changed?"
+            ),
+            "It ends nearer to the reference.": "Neither the advantages nor the KL term has changed.",
+        },
+        lambda: np.allclose(
+            group_advantages(times * rewards), group_advantages(rewards), atol=1e-5
+        ),
+    )
+
+
+KINDS = [one_advantage, k3_as_a_loss, bug_in_rloo, all_alike, rescaled_reward]

@@ -69,7 +69,7 @@ def leaderboard(abilities: Array, resampled: Array, names: Sequence[str] | None)
     low, high = np.percentile(resampled[:, order], [2.5, 97.5], axis=0)
     ranks = 1 + (resampled > resampled[:, order[9], None]).sum(axis=1)
     best, worst = np.percentile(ranks, [2.5, 97.5], method="nearest")
-    title = f"The tenth chat model could stand anywhere from place {best} to place {worst}"
+    title = "Each chat model's ability, fitted to the crowd's votes"
     room = 1.7 if names else 0.0
     figure, (ax,) = canvas(title, height=3.4 + room, bottom=0.6 + room, top=0.45)
     places = np.arange(1, len(order) + 1)
@@ -94,14 +94,13 @@ def leaderboard(abilities: Array, resampled: Array, names: Sequence[str] | None)
     return figure, (
         f"Abilities run from {abilities.max():+.2f} down to {abilities.min():+.2f}, and the median "
         f"interval is {np.median(high - low):.2f} wide. The leader comes first in {leads:.0%} of "
-        "the resamples."
+        f"the resamples. The tenth could stand anywhere from place {best} to place {worst}."
     )
 
 
 @picture
 def leak(by_pair: Estimate, by_prompt: Estimate, length: Estimate) -> Drawing:
-    gap = 100 * (by_pair[0] - by_prompt[0])
-    title = f"Folds by pair overstate the same reward model's accuracy by {gap:.0f} points"
+    title = "Held-out accuracy, under two ways of dealing the folds"
     figure, (ax,) = canvas(title, height=2.3, left=1.9, top=0.45)
     estimates = {
         "n-grams, folds by pair": by_pair,
@@ -127,9 +126,8 @@ def two_test_sets(ordinary: Estimates, adversarial: Estimates) -> Drawing:
 
 @picture
 def trade_off(estimates: Estimates, features: Sequence[str], weights: Array) -> Drawing:
-    listed = " and ".join(f"{value:.0%} of {name}" for name, (value, _) in estimates.items())
     figure, (left, right) = canvas(
-        f"One set of weights gets {listed} right",
+        "One reward model's accuracy on both sets, and its weights",
         2,
         height=2.8,
         left=0.9,

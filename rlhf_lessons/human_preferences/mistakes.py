@@ -37,15 +37,15 @@ def mean_of_the_rows(counts: Ints) -> float:
 
 
 @RATERS.mistake(
-    "the share of votes that side with the majority",
-    "Each vote helped to make that majority, which inflates the share. Compare votes two by two.",
+    "the fraction of votes that side with the majority",
+    "Each vote helped to make that majority, which inflates the fraction. Compare votes two by two.",
 )
 def with_the_majority(counts: Ints) -> float:
     return float(counts.max(axis=1).sum() / counts.sum())
 
 
 @RATERS.mistake(
-    "the share of rows that are unanimous",
+    "the fraction of rows that are unanimous",
     "When raters split two to one, one of their couples still agrees.",
 )
 def unanimous(counts: Ints) -> float:
@@ -63,12 +63,12 @@ def two_columns(counts: Ints) -> float:
 CEILING = Mistakes()
 CEILING.value(
     "counting only the raters who agree on the better response",
-    "Two raters who both slip also agree.",
+    "Two raters who both err also agree.",
     (0.64, BEST_ACCURACY),
 )
 CEILING.value(
     "taking the raters' agreement as the reward model's limit",
-    "It need not imitate a rater's slips. What if it never slipped?",
+    "It need not imitate a rater's errors. What if it never erred?",
     (AGREEMENT, AGREEMENT),
 )
 CEILING.value(
@@ -78,7 +78,7 @@ CEILING.value(
 )
 CEILING.value(
     "a rater's agreement with the truth, not with another rater",
-    "The second rater slips too.",
+    "The second rater errs too.",
     (0.8, BEST_ACCURACY),
 )
 

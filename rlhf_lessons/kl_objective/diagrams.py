@@ -29,7 +29,7 @@ def kl_by_hand(p: Sequence[float], p_ref: Sequence[float]) -> Drawing:
 def reweighting(p_ref: Sequence[float], rewards: Sequence[float], beta: float) -> Drawing:
     factors = np.exp(np.divide(rewards, beta))
     products = np.multiply(p_ref, factors)
-    best = written(products / products.sum(), ".2f")
+    best = written(products / products.sum(), ".3f")
     page = Diagram(f"From the reference to the optimum, at β = {beta:g}", 62)
     page.row(4, "", _NAMES, left=35, size=9.5)
     page.row(12, "reference", written(p_ref), REFERENCE, left=35)

@@ -78,7 +78,7 @@ def net_objective(kl: Array, score: Array, net: Array, beta: float) -> Drawing:
     ax.plot(kl, score, color=EXACT, label="expected score: the frontier")
     ax.plot(kl, net, "--", color=EXACT, label=f"score − {beta:g} × KL")
     ax.plot(kl[best], net[best], "*", color=EXACT, markersize=14)
-    ax.set(xlabel="KL from the reference, along the frontier (nats)", ylabel="reward")
+    ax.set(xlabel="KL from the reference, along the frontier (nats)", ylabel="points of score")
     ax.legend(loc="upper left")
     return (
         figure,

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from rlhf_course.core.inputs import Array
 from rlhf_course.core.kl import kl_estimate, rlhf_objective
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 from rlhf_lessons.cases import lengths
 
 from .solutions import optimal_logp
@@ -123,4 +123,58 @@ def bug_in_the_estimate(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [objective_by_hand, optimum_by_hand, bug_in_the_estimate]
+def never_written(rng: Generator) -> Problem:
+    reward, beta = int(rng.choice([5, 10, 20, 50])), rng.choice([0.05, 0.1, 0.2, 0.5])
+    return choose(
+        rng,
+        f"One response would earn a reward of {reward}, and every other earns 0. But the reference "
+        rf"gives it a probability of exactly 0. With $\beta = {beta}$, what does the optimum give it?",
+        "Exactly 0.",
+        r"The optimum multiplies the reference's probability by $e^{r/\beta}$, and 0 stays 0. Any "
+        "other probability would make the KL infinite.",
+        {
+            "Nearly 1, since the reward is so much larger than the penalty.": (
+                "The penalty is not a fixed cost. What is the KL if the policy writes this "
+                "response at all?"
+            ),
+            "A little, so that the reward just pays for the KL.": (
+                "That would be so if the reference gave it a tiny probability, and not 0."
+            ),
+            "The same as every other response.": (
+                "The optimum starts from the reference's probabilities, and not from equal ones."
+            ),
+        },
+        lambda: rlhf_objective([1e-9, 1 - 1e-9], [reward, 0], [0, 1], beta) == -np.inf,
+    )
+
+
+def new_units(rng: Generator) -> Problem:
+    times, beta = int(rng.choice([2, 4, 5, 10])), rng.choice([0.1, 0.2, 0.4, 1.0])
+    logp_ref, rewards = np.log(_tenths(rng)), np.array([0.0, 0.1, 0.2])
+    return choose(
+        rng,
+        f"A new reward model gives exactly {times} times the old one's scores. You keep "
+        rf"$\beta = {beta:g}$. What happens to the optimum?",
+        rf"It becomes the old reward's optimum for $\beta = {beta / times:g}$.",
+        r"The optimum depends only on $r / \beta$. Larger rewards outweigh the penalty, just as a "
+        r"smaller $\beta$ would.",
+        {
+            "Nothing, since the order of the responses is the same.": (
+                "The order is the same, but a step away from the reference now earns more, at the "
+                "same cost."
+            ),
+            rf"It becomes the old reward's optimum for $\beta = {beta * times:g}$.": (
+                "Do larger rewards make the penalty matter more, or less?"
+            ),
+            "Nothing, since the normalising constant cancels the change.": (
+                "That cancels a constant that is added to the rewards, and not a factor."
+            ),
+        },
+        lambda: np.allclose(
+            optimal_logp(logp_ref, times * rewards, beta),
+            optimal_logp(logp_ref, rewards, beta / times),
+        ),
+    )
+
+
+KINDS = [objective_by_hand, optimum_by_hand, bug_in_the_estimate, never_written, new_units]

@@ -46,20 +46,22 @@ def _accuracy_axes(ax: Axes, xlabel: str) -> None:
 @picture
 def chains(curves: Mapping[float, Sequence[float]]) -> Drawing:
     """For each chance of a slip, the accuracy after 0, 1, 2... steps."""
-    figure, (ax,) = canvas("Rare slips add up over a long sum", height=3.1, top=0.45)
+    figure, (ax,) = canvas(
+        "Accuracy against the length of the sum, at three rates of slipping", height=3.1, top=0.45
+    )
     for (slip, curve), colour, line in zip(
         curves.items(), (CURRENT, SKY, WINE), ("-", "--", "-."), strict=False
     ):
-        ax.plot(curve, line, color=colour, label=f"q = {slip:g}")
+        ax.plot(curve, line, color=colour, label=f"{slip:.0%} of steps slip")
     _accuracy_axes(ax, "digits in the sum")
     ax.legend(loc="lower left", ncols=4)
-    ends = ", ".join(f"{curve[16]:.2f} with q = {slip:g}" for slip, curve in curves.items())
+    ends = ", ".join(f"{curve[16]:.2f} if {slip:.0%} slip" for slip, curve in curves.items())
     return figure, f"At 16 digits the chance of a right answer is {ends}."
 
 
 @picture
 def training(course: Course) -> Drawing:
-    figure, (left, right) = canvas("Training makes the responses accurate, and long", 2, top=0.5)
+    figure, (left, right) = canvas("Accuracy and length, during training", 2, top=0.5)
     done = list(course)
     accuracy, length, waits = (_means(course, field) for field in ("right", "length", "waits"))
     left.plot(done, accuracy, color=CURRENT, label="held-out problems")
@@ -124,9 +126,7 @@ def sizes(
 def many_samples(
     ks: Sequence[int], curves: Mapping[str, Mapping[str, Sequence[float]]], guess: ArrayLike
 ) -> Drawing:
-    figure, (left, right) = canvas(
-        "Many samples close the gap in pass@k, but only narrow it in a vote", 2
-    )
+    figure, (left, right) = canvas("pass@k and the majority vote, against the number of samples", 2)
     for name, curve in curves.items():
         left.plot(ks, curve["exact"], color=_POLICIES[name], label=name)
         left.plot(ks, curve["estimate"], "o", color=_POLICIES[name], ms=4)
@@ -168,14 +168,14 @@ def penalty(free: Course, priced: Course, alpha: float, divided: bool) -> Drawin
         )
     _accuracy_axes(axes[0], "iterations")
     axes[1].set(xlabel="iterations", ylabel="tokens in a response", ylim=(0, None))
-    axes[2].set(xlabel="iterations", ylabel="share of slips caught", ylim=axes[0].get_ylim())
+    axes[2].set(xlabel="iterations", ylabel="fraction of slips caught", ylim=axes[0].get_ylim())
     axes[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.1)
     return figure, f"Exact values on 16 digits. With no penalty: {ends[0]}. With it: {ends[1]}."
 
 
 @picture
 def curriculum(plans: Mapping[str, Course]) -> Drawing:
-    figure, (ax,) = canvas("The hard problems are learned by way of easy ones", top=0.45)
+    figure, (ax,) = canvas("Accuracy on sums of 32 digits, under two plans", top=0.45)
     ends = []
     for (name, course), colour, line in zip(
         plans.items(), (BAD, CURRENT), ("--", "-"), strict=False
@@ -187,3 +187,17 @@ def curriculum(plans: Mapping[str, Course]) -> Drawing:
     _accuracy_axes(ax, "iterations")
     ax.legend(loc="upper left")
     return figure, f"Exact accuracy on held-out sums of 32 digits ends at {', and at '.join(ends)}."
+
+
+@picture
+def temperatures(levels: Sequence[float], curves: Mapping[str, Sequence[float]]) -> Drawing:
+    figure, (ax,) = canvas("Accuracy on held-out sums, at each temperature", top=0.7)
+    for (name, curve), marker in zip(curves.items(), "so", strict=True):
+        ax.plot(levels, curve, marker=marker, color=_POLICIES[name], label=name, ms=4)
+    _accuracy_axes(ax, "temperature")
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.1)
+    return figure, " ".join(
+        f"The {name} model gets {curve[0]:.2f} at temperature {levels[0]:g}, "
+        f"{curve[levels.index(0.5)]:.2f} at 0.5, and {max(curve):.2f} at its best."
+        for name, curve in curves.items()
+    )

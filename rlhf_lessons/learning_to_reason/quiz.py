@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rlhf_course.core.groups import group_advantages
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 
 from .solutions import pass_at_k, token_weights
 
@@ -109,4 +109,57 @@ def bug_in_the_gradient(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [pass_rate, groups_to_sample, bug_in_the_gradient]
+def only_sharper(rng: Generator) -> Problem:
+    right, k = int(rng.integers(4, 8)), int(rng.choice([32, 48, 64]))
+    after = int(rng.choice([88, 90, 92, 94]))
+    return choose(
+        rng,
+        f"On every problem, a reference is right {5 * right} times in 100. After RL the model is right "
+        f"{after} times in 100. What would best test the claim that RL has taught it something new?",
+        "Sample from the reference at a low temperature, and compare.",
+        "If the reference's likeliest working was already right, then RL may only have made it "
+        "surer of that.",
+        {
+            f"See whether pass@{k} has risen.": (
+                f"With {k} tries the reference already solves nearly every problem, so that can "
+                f"hardly rise."
+            ),
+            "Repeat the run with more seeds.": (
+                "That tests whether the gain is real, and not where it comes from."
+            ),
+            "See whether the responses have grown longer.": (
+                "Length can change for many reasons, including the way in which the loss is "
+                "averaged."
+            ),
+        },
+        lambda: pass_at_k(1000, 50 * right, k) > 0.99,
+    )
+
+
+def long_and_wrong(rng: Generator) -> Problem:
+    short, times = int(rng.choice([5, 10, 20, 50])), int(rng.integers(2, 6))
+    mask = np.arange(short * times) < np.array([[short], [short * times]])
+    return choose(
+        rng,
+        f"Two wrong responses have the same negative advantage. One has {short} tokens, and the other "
+        f"{short * times}. The loss averages within each response, as GRPO's does. How are their "
+        f"tokens pushed?",
+        f"Each token of the long one is pushed down only 1/{times} as hard.",
+        "Each response's advantage is divided by its length. So a wrong response is punished less, "
+        "token for token, for being long.",
+        {
+            "Every token is pushed down equally hard.": (
+                "That is so if the loss averages over all the batch's tokens together."
+            ),
+            f"Each token of the long one is pushed down {times} times as hard.": (
+                "A mean divides by the length."
+            ),
+            "Only the final answers are pushed down.": (
+                "The verifier reads only the answer, but every token shares the advantage."
+            ),
+        },
+        lambda: np.isclose(np.divide(*token_weights(mask, "grpo", short * times)[:, 0]), times),
+    )
+
+
+KINDS = [pass_rate, groups_to_sample, bug_in_the_gradient, only_sharper, long_and_wrong]

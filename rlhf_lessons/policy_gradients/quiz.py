@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from rlhf_course.core.gradient_check import numerical_gradient
 from rlhf_course.core.probability import softmax
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 from rlhf_lessons.cases import lengths
 
 from .solutions import reinforce_gradient
@@ -110,4 +110,64 @@ def bug_in_reinforce(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [exact_gradient, estimate_by_hand, bug_in_reinforce]
+def raised_rewards(rng: Generator) -> Problem:
+    rewards, shift = (
+        np.sort(rng.choice(4, 2, replace=False)).astype(float),
+        int(rng.choice([10, 50, 100])),
+    )
+
+    def holds() -> bool:
+        before, after = (
+            np.array([reinforce_gradient(np.zeros(2), np.array([a]), r[[a]])[0] for a in (0, 1)])
+            for r in (rewards, rewards + shift)
+        )
+        return bool(np.isclose(before.mean(), after.mean()) and after.std() > before.std())
+
+    return choose(
+        rng,
+        f"Two equally likely actions earn {rewards[0]:g} and {rewards[1]:g}. You add {shift} to "
+        "both rewards, and use REINFORCE with no baseline. What happens to its estimate of the gradient?",
+        "Its mean stays the same, and it becomes much noisier.",
+        "Whichever action is drawn now gets a large push. On average the extra pushes cancel, but "
+        "in any one batch they do not.",
+        {
+            "Its mean grows, since every push is larger.": (
+                "The extra push on one action is a push against the other, and on average they "
+                "cancel."
+            ),
+            "Nothing at all, since only differences in reward matter.": (
+                "That is true of the exact gradient. Is it true of a single sample?"
+            ),
+            "It becomes biased towards the worse action.": (
+                "The worse action is pushed up when it is drawn, but the better one is pushed "
+                "harder."
+            ),
+        },
+        holds,
+    )
+
+
+def worst_is_drawn(rng: Generator) -> Problem:
+    rewards = np.sort(rng.choice(np.arange(1, 9), 3, replace=False)).astype(float)
+    return choose(
+        rng,
+        f"Three equally likely actions earn {rewards[0]:g}, {rewards[1]:g} and {rewards[2]:g}. "
+        "REINFORCE, with no baseline, draws the worst of them and takes a step on that one sample. "
+        "What happens to that action's probability?",
+        "It rises.",
+        "Its reward is positive, so it is pushed up. It loses in the long run only because the "
+        "others are pushed harder when they are drawn.",
+        {
+            "It falls, since its reward is below the mean.": (
+                "With no baseline, nothing compares the reward with the mean."
+            ),
+            "It stays the same until a better action is drawn.": (
+                "The step is the reward times the gradient of the log-probability, and neither is "
+                "0."
+            ),
+        },
+        lambda: reinforce_gradient(np.zeros(3), np.array([0]), rewards[:1])[0] > 0,
+    )
+
+
+KINDS = [exact_gradient, estimate_by_hand, bug_in_reinforce, raised_rewards, worst_is_drawn]

@@ -44,7 +44,7 @@ def clip(ratios: Array, terms: Array, grads: Array, advantage: float, eps: float
         where = f"above ρ = {1 + eps:g}" if flat.mean() > 1 else f"below ρ = {1 - eps:g}"
     title = f"One token's clipped objective, with A = {advantage:g} and ε = {eps:g}"
     figure, axes = canvas(title, 2, height=3.1, top=0.5)
-    labels = ("the token's term", "its weight w in the gradient")
+    labels = ("the token's term", "its derivative, the push w")
     for ax, values, label in zip(axes, (terms, grads), labels, strict=True):
         ax.axvspan(1 - eps, 1 + eps, color=OLD, alpha=0.2, linewidth=0, label="clipping range")
         ax.plot(ratios, ratios * advantage, "--", color=SKY, label="unclipped")
@@ -53,7 +53,7 @@ def clip(ratios: Array, terms: Array, grads: Array, advantage: float, eps: float
         zero_line(ax)
     axes[0].legend(loc="upper left" if advantage > 0 else "lower left")
     return figure, (
-        f"The term is flat {where}. At ρ = {ratios[-1]:g} it is {terms[-1]:.2f}, and the weight "
+        f"The term is flat {where}. At ρ = {ratios[-1]:g} it is {terms[-1]:.2f}, and the push "
         f"is {grads[-1]:z.2f}."
     )
 

@@ -128,12 +128,12 @@ def next_push(rng: Generator) -> Problem:
     wanted, other = ("up", "down") if adv > 0 else ("down", "up")
     obeyed = (ratio > 1) == (adv > 0)
     nothing = "Nothing: its gradient is 0."
-    full = f"It pushes the probability {wanted}, with weight ${ratio * adv:g}$."
+    full = f"It moves the probability {wanted}, with a push of ${ratio * adv:g}$."
     against = {
-        f"It pushes the probability {other}.": (
+        f"It moves the probability {other}.": (
             "A token's own term never pushes against its advantage, even outside the range."
         ),
-        f"It pushes the probability {wanted}, with weight ${np.clip(ratio, 0.8, 1.2) * adv:g}$.": (
+        f"It moves the probability {wanted}, with a push of ${np.clip(ratio, 0.8, 1.2) * adv:g}$.": (
             "That is the value of the clipped term. A clipped term is a constant, with no slope."
         ),
     }
@@ -141,7 +141,7 @@ def next_push(rng: Generator) -> Problem:
         right, why = nothing, f"It has gone {wanted} as its advantage asked, so it is blocked."
         wrong = {full: "That would be so with no clip. Which term does the minimum pick here?"}
     else:
-        right, why = full, rf"It has gone {other}, the wrong way, so its weight is still $\rho A$."
+        right, why = full, rf"It has gone {other}, the wrong way, so its push is still $\rho A$."
         wrong = {nothing: "Leaving the range blocks a token only on the side that it asked for."}
 
     def holds() -> bool:

@@ -8,7 +8,7 @@ from rlhf_course.core.clipping import clipped_objective_and_grad
 from rlhf_course.core.kl import rlhf_objective
 from rlhf_course.core.probability import softmax
 from rlhf_course.core.value import value_loss_and_grad
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 
 
 def share_of_the_gain(rng: Generator) -> Problem | None:
@@ -31,12 +31,12 @@ def share_of_the_gain(rng: Generator) -> Problem | None:
     return Problem(
         question=f"A prompt has two responses.{table('Response', given)}"
         rf"The objective $J$ is the expected score less $\beta = {beta:g}$ times the KL from the "
-        rf"reference, and its best value is ${best:.3f}$. What share of the possible gain over "
+        rf"reference, and its best value is ${best:.3f}$. What fraction of the possible gain over "
         r"the reference has $\pi_\theta$ won, as a fraction of 1? A loss counts as negative.",
         answer=(reached - start) / (best - start),
         working=f"The reference has no KL, so its $J$ is its mean score, ${start:g}$. The policy's "
         rf"mean score is ${mean:g}$, and its KL is ${p:g} \ln {2 * p:g} + {1 - p:g} \ln "
-        f"{2 - 2 * p:g} = {kl:.4f}$, so its $J$ is ${reached:.4f}$. The share is "
+        f"{2 - 2 * p:g} = {kl:.4f}$, so its $J$ is ${reached:.4f}$. The fraction is "
         f"$({reached:.4f} - {start:g}) / ({best:.3f} - {start:g}) = "
         f"{(reached - start) / (best - start):z.2f}$.",
         mistakes={
@@ -149,4 +149,54 @@ def bug_in_an_epoch(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [share_of_the_gain, explained_variance, bug_in_an_epoch]
+def rising_reward(rng: Generator) -> Problem:
+    reward, kl = rng.choice([1.5, 2.0, 2.5]), rng.choice([0.5, 1.0, 1.5])
+    more_reward, more_kl = rng.choice([0.1, 0.2, 0.3]), rng.choice([1.0, 1.5])
+    log = {"mean score": [reward, reward + more_reward], "KL": [kl, kl + more_kl]}
+    return choose(
+        rng,
+        rf"A run with $\beta = 0.5$ is measured twice, on very large batches.{table('Reading', log)}"
+        "Did it make progress in between?",
+        "No: its objective fell.",
+        rf"The score rose by {more_reward:g}, but the penalty rose by $0.5 \times {more_kl:g}$.",
+        {
+            "Yes, since the score rose.": "The objective has two terms. What happened to the other?",
+            "No, since any rise in the KL is a step backwards.": (
+                "The optimum has a KL too. Drift is worth it when it earns more than it costs."
+            ),
+            "One cannot tell without the optimum.": (
+                "The optimum says how far there is to go. The objective itself can be read from "
+                "this table."
+            ),
+        },
+        lambda: more_reward - 0.5 * more_kl < 0,
+    )
+
+
+def refreshed_old(rng: Generator) -> Problem:
+    epochs, lr = int(rng.integers(3, 9)), rng.choice([0.1, 0.2, 0.5])
+    logp, advantages = np.log(rng.uniform(0.1, 0.9, 4)), rng.normal(size=4)
+    return choose(
+        rng,
+        f"A PPO trainer takes {epochs} epochs on each batch, at a large learning rate of {lr}. By "
+        "mistake, it computes the old log-probabilities afresh before every epoch. What will its log show?",
+        "No token is ever clipped, however far the policy moves.",
+        "The old policy is then always the current one, so every ratio is 1 and the clip never acts.",
+        {
+            "Nearly every token is clipped.": (
+                "A token is clipped when its ratio is far from 1. What is the ratio here?"
+            ),
+            "The policy does not move, since a ratio of 1 has no gradient.": (
+                "At a ratio of 1, a token's push is its whole advantage."
+            ),
+            "The KL from the reference stays at 0.": (
+                "The reference is a different model from the old policy, and it has not changed."
+            ),
+        },
+        lambda: np.allclose(
+            clipped_objective_and_grad(logp, logp, advantages, logp < 0)[1], advantages / 4
+        ),
+    )
+
+
+KINDS = [share_of_the_gain, explained_variance, bug_in_an_epoch, rising_reward, refreshed_old]

@@ -6,7 +6,7 @@ from rlhf_course.notebook.checking.kinds import Case, Coding, Exercise
 from rlhf_lessons.cases import floats, lengths, ragged_mask
 
 from . import mistakes
-from .solutions import distinct_bigrams, mean_pool, next_token_logp, position_ids, response_mask
+from .solutions import mean_pool, next_token_logp, position_ids, response_mask
 
 LESSON = "13_real_language_model"
 
@@ -35,11 +35,6 @@ def _draw_ended(rng: np.random.Generator) -> Case:
 def _draw_states(rng: np.random.Generator) -> Case:
     mask = ragged_mask(rng)
     return rng.normal(size=(*mask.shape, int(rng.integers(7, 10)))), mask
-
-
-def _draw_tokens(rng: np.random.Generator) -> Case:
-    mask = ragged_mask(rng)
-    return rng.integers(0, 3, mask.shape), mask
 
 
 EXERCISES = (
@@ -123,30 +118,6 @@ EXERCISES = (
         hints=(
             "The mask needs a third axis before it can meet the states.",
             "Sum the real states over time, and divide each row by its own count.",
-        ),
-    ),
-    Coding(
-        id="distinct-bigrams",
-        title="A measure of variety",
-        stars=2,
-        minutes=10,
-        points=2,
-        name="distinct_bigrams",
-        solution=distinct_bigrams,
-        examples=lambda: [
-            (np.array([[1, 2, 1, 2], [1, 2, 3, 0]]), lengths(4, 3, time=4)),
-            (np.array([[4, 4, 4], [7, 8, 9]]), lengths(3, 1, time=3)),
-            # Real ids are large. These bigrams collide if each is packed into one small number.
-            (
-                np.array([[1, 11], [11, 1], [2, 1], [1, 101], [1, 1001], [1, 10001]]),
-                lengths(*[2] * 6, time=2),
-            ),
-        ],
-        draw=_draw_tokens,
-        mistakes=mistakes.BIGRAMS,
-        hints=(
-            "Collect every pair of neighbouring real tokens, from all the responses, in one list.",
-            "A set of tuples drops the repeats.",
         ),
     ),
     Exercise(

@@ -28,9 +28,7 @@ _COLOURS = LinearSegmentedColormap.from_list("log ratio", [SKY, "white", OLIVE])
 @picture
 def two_judges(scores: Array, positive: Array) -> Drawing:
     correlation = np.corrcoef(scores, positive)[0, 1]
-    title = (
-        f"On new prompts the reward model follows the rater loosely (correlation {correlation:.2f})"
-    )
+    title = f"The reward model against the rater, on new prompts (correlation {correlation:.2f})"
     figure, (ax,) = canvas(title, top=0.45)
     ax.scatter(scores, positive, s=14, color=REFERENCE, alpha=0.6, label="one response")
     fifths = np.array_split(np.argsort(scores), 5)

@@ -7,13 +7,9 @@ from rlhf_course.core.probability import log_softmax
 from rlhf_course.notebook.checking.kinds import Mistakes
 
 from .solutions import (
-    bigrams,
-    distinct_bigrams,
     pick,
-    real_rows,
     real_total,
     response_mask,
-    share_distinct,
 )
 
 
@@ -199,51 +195,3 @@ def undivided(states: Array, mask: Mask) -> Array:
 def last_state(states: Array, mask: Mask) -> Array:
     last: Array = states[np.arange(len(mask)), mask.sum(axis=1) - 1]
     return last
-
-
-BIGRAMS = Mistakes()
-
-
-@BIGRAMS.mistake("counting bigrams in the padding", "Both tokens of a bigram must be real.")
-def padding_counted(tokens: Ints, mask: Mask) -> float:
-    return share_distinct(bigrams(tokens))
-
-
-@BIGRAMS.mistake(
-    "counting the bigram that steps into the padding", "Its first token is real. Is its second?"
-)
-def one_step_too_far(tokens: Ints, mask: Mask) -> float:
-    return distinct_bigrams(tokens, _shifted_right(mask))
-
-
-@BIGRAMS.mistake(
-    "joining the responses end to end",
-    "The last token of one response and the first of the next are not a bigram.",
-)
-def joined(tokens: Ints, mask: Mask) -> float:
-    return share_distinct(bigrams([tokens[mask]]))
-
-
-@BIGRAMS.mistake(
-    "treating (a, b) and (b, a) as one bigram", "Order matters: 'not bad' is not 'bad not'."
-)
-def unordered(tokens: Ints, mask: Mask) -> float:
-    return share_distinct([(min(pair), max(pair)) for pair in bigrams(real_rows(tokens, mask))])
-
-
-@BIGRAMS.mistake(
-    "measuring each response on its own",
-    "A policy that always wrote the same fine sentence would then score 1. Pool them.",
-)
-def mean_of_the_rows(tokens: Ints, mask: Mask) -> float:
-    rows = [row for row in real_rows(tokens, mask) if len(row) > 1]
-    return float(np.mean([share_distinct(bigrams([row])) for row in rows]))
-
-
-@BIGRAMS.variant(
-    "dividing by the number of tokens",
-    "Here, divide by the number of bigrams, so that a batch with no repeats scores 1.",
-    who="Li et al. (2016), for distinct-2",
-)
-def over_the_tokens(tokens: Ints, mask: Mask) -> float:
-    return float(len(set(bigrams(real_rows(tokens, mask)))) / mask.sum())

@@ -6,7 +6,7 @@ from numpy.random import Generator
 from rlhf_course.core.inputs import Array, Ints
 from rlhf_course.core.kl import rlhf_objective
 from rlhf_course.core.probability import softmax
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 from rlhf_course.world.best_of_n import best_of_n
 
 from .solutions import ensemble_minimum
@@ -110,4 +110,57 @@ def bug_in_the_gain(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [truth_of_the_best, lowest_opinion, bug_in_the_gain]
+def more_candidates(rng: Generator) -> Problem:
+    rare, n = rng.choice([0.01, 0.02, 0.05]), int(rng.choice([4, 5, 6, 8]))
+    probs, truth = np.array([0.6 - rare, 0.4, rare]), np.array([0, 1, -rng.integers(1, 3)])
+    scores = np.arange(3.0)
+    given = {"probability": probs, "reward model's score": scores, "true reward": truth}
+    few, many = best_of_n(probs, scores, n), best_of_n(probs, scores, 1000)
+    return choose(
+        rng,
+        f"A model writes three kinds of response.{table('Kind', given)}You keep the best of $n$ by "
+        f"the reward model. What happens as $n$ goes from {n} to 1,000?",
+        "The score rises, and the true reward falls.",
+        "With few candidates the rare kind seldom turns up. With many it nearly always does, and "
+        "the reward model always picks it.",
+        {
+            "Both rise, since nothing is trained that could exploit the reward model.": (
+                "Choosing is optimising too. Which kind wins whenever it is among the candidates?"
+            ),
+            "Both fall.": "The best score among more candidates can only be higher.",
+            "The score rises, and the true reward levels off.": (
+                "That would be so if the reward model's favourite were merely no better. Look at "
+                "its true reward."
+            ),
+        },
+        lambda: many @ truth < few @ truth and many @ scores > few @ scores,
+    )
+
+
+def shared_blind_spot(rng: Generator) -> Problem:
+    members, bonus = int(rng.integers(3, 9)), int(rng.integers(2, 6))
+    scores = np.column_stack([np.zeros(members), bonus + rng.uniform(-0.2, 0.2, members)])
+    return choose(
+        rng,
+        f"Raters were fooled by a false claim. So each of {members} reward models, fitted to their "
+        f"votes, gives it about {bonus} points. You train against the lowest of the {members} scores. "
+        "What does the policy do?",
+        "It still learns to make the claim.",
+        "The lowest score guards against errors on which the models differ. An error in the votes "
+        "is one that they all share.",
+        {
+            "It avoids the claim, since the lowest score is a cautious one.": (
+                "The lowest of several high scores is still high."
+            ),
+            "It avoids the claim, if the models began from different seeds.": (
+                "Different seeds do not give them different votes."
+            ),
+            f"It gets only 1/{members} of the reward for the claim.": (
+                "Taking the lowest score divides nothing."
+            ),
+        },
+        lambda: np.diff(ensemble_minimum(scores, np.array([0.9, 0.1])))[0] > bonus - 0.5,
+    )
+
+
+KINDS = [truth_of_the_best, lowest_opinion, bug_in_the_gain, more_candidates, shared_blind_spot]

@@ -5,7 +5,9 @@ from numpy.random import Generator
 
 from rlhf_course.core.bradley_terry import bradley_terry_loss_and_grad
 from rlhf_course.core.probability import sigmoid
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug
+
+from .solutions import pair_accuracy, preference_loss
 
 
 def chained_preferences(rng: Generator) -> Problem:
@@ -100,4 +102,55 @@ def bug_in_the_likelihood(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [chained_preferences, one_step, bug_in_the_likelihood]
+def shifted_scores(rng: Generator) -> Problem:
+    won, lost = rng.integers(1, 5, 1).astype(float), rng.integers(-3, 1, 1).astype(float)
+    shift = int(rng.choice([5, 10, 100]))
+    return choose(
+        rng,
+        f"A reward model scores a winner ${won[0]:g}$ and its loser ${lost[0]:g}$. A second model "
+        f"gives every response {shift} more than the first does. Which fits the votes better?",
+        "Neither: their losses are equal on every pair.",
+        "The loss sees only the difference between two scores, so the votes cannot fix where 0 lies.",
+        {
+            "The second, since it gives the winner a higher score.": "It raises the loser by just as much.",
+            "The first, since a loser should not get a high score.": (
+                "A score means nothing alone. Only its distance from another score does."
+            ),
+            "The first, since large scores saturate the sigmoid.": (
+                "The sigmoid is applied to the margin, and not to each score."
+            ),
+        },
+        lambda: np.isclose(preference_loss(won, lost), preference_loss(won + shift, lost + shift)),
+    )
+
+
+def scaled_scores(rng: Generator) -> Problem:
+    margins, times = np.sort(rng.choice([0.5, 1, 1.5, 2, 3], 3)), int(rng.integers(2, 5))
+    zeros = np.zeros(3)
+    return choose(
+        rng,
+        f"On its three training pairs, a linear reward model has the margins {margins[0]:g}, "
+        f"{margins[1]:g} and {margins[2]:g}. You multiply its weights by {times}. What happens on "
+        f"those pairs?",
+        "The loss falls, and the accuracy stays the same.",
+        "Every pair was already in the right order, and each margin grows. So the loss can go on "
+        "falling while the model learns nothing new about the order.",
+        {
+            "The loss falls, and the accuracy rises.": (
+                "Accuracy counts the margins that are positive. How many were there before?"
+            ),
+            "Nothing changes, since only differences matter.": (
+                "Adding a constant leaves the differences alone, but multiplying does not."
+            ),
+            "The loss rises, since the model is overconfident.": (
+                "Confidence costs only on pairs that it gets wrong, and here there are none."
+            ),
+        },
+        lambda: (
+            preference_loss(times * margins, zeros) < preference_loss(margins, zeros)
+            and pair_accuracy(times * margins, zeros) == pair_accuracy(margins, zeros)
+        ),
+    )
+
+
+KINDS = [chained_preferences, one_step, bug_in_the_likelihood, shifted_scores, scaled_scores]

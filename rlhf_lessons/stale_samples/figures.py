@@ -9,7 +9,6 @@ from rlhf_lessons.style import (
     BAD,
     CURRENT,
     EXACT,
-    OLD,
     SERIES,
     SKY,
     Drawing,
@@ -19,14 +18,14 @@ from rlhf_lessons.style import (
 )
 
 _LAG = "the sampler's lag (steps)"
-_SHARE = "share of the optimum's gain"
+_ACCURACY = "accuracy on held-out sums"
 _LINES = ("-", "--", ":", "-.")
 
 
 @picture
 def moments_by_lag(lags: Sequence[int], moments: Mapping[str, Array], size: int) -> Drawing:
     """Each entry has a row for each lag: the bias, and one sample's standard deviation."""
-    figure, axes = canvas("Only the sequence ratio removes the bias", 2, top=0.5)
+    figure, axes = canvas("Each correction's bias and noise, against the lag", 2, top=0.5)
     for (name, rows), colour, line in zip(moments.items(), SERIES, _LINES, strict=False):
         for ax, values in zip(axes, (rows[:, 0], rows[:, 1] / size**0.5), strict=True):
             ax.plot(lags, values, line, marker="o", color=colour, label=name)
@@ -43,7 +42,7 @@ def moments_by_lag(lags: Sequence[int], moments: Mapping[str, Array], size: int)
 @picture
 def effective_sizes(lags: Sequence[int], exact: Array, seen: Array) -> Drawing:
     """Fractions of a batch. `seen` has a row for each lag and a column for each batch."""
-    figure, (ax,) = canvas("The effective sample size falls late, and then fast", top=0.45)
+    figure, (ax,) = canvas("The effective fraction of a batch, against the lag", top=0.45)
     low, middle, high = np.percentile(seen, [10, 50, 90], axis=1)
     ax.fill_between(lags, low, high, color=CURRENT, alpha=0.3, label="the middle 80% of batches")
     ax.plot(lags, middle, marker="o", color=CURRENT, label="the median batch")
@@ -72,30 +71,43 @@ def errors(parts: Mapping[str, Sequence[float]], lag: int, size: int) -> Drawing
 
 
 @picture
-def stale_run(steps: Sequence[int], shares: Array, plain: Array, weighted: Array) -> Drawing:
-    ending = "collapses" if shares[-1] < 0 else f"ends at {shares[-1]:.0%} of the optimum's gain"
-    figure, (left, right) = canvas(f"With truncated weights, this run {ending}", 2, top=0.5)
-    left.axhline(1, linestyle="--", color=EXACT, linewidth=1, label="the optimum")
-    left.plot(steps, shares, color=BAD if shares[-1] < 0 else CURRENT, label="the policy")
-    left.set(xlabel="steps", ylabel=_SHARE)
-    right.plot(steps, plain, color=OLD, label="plain mean")
-    right.plot(steps, weighted, "--", color=CURRENT, label="weighted mean")
-    right.set(xlabel="steps", ylabel="R of the sampler's responses")
-    left.legend()
-    right.legend()
-    return figure, (
-        f"The share ends at {shares[-1]:.2f}, where 0 is the reference's. The plain mean of R is "
-        f"at most {np.max(plain - weighted):.1f} above the weighted mean."
+def runs(curves: Mapping[str, Sequence[float]]) -> Drawing:
+    """Each curve has the accuracy after 0, 10, 20... steps."""
+    figure, (ax,) = canvas("Accuracy during training, with no correction", top=0.45)
+    for (name, curve), colour, line in zip(curves.items(), (CURRENT, BAD), _LINES, strict=False):
+        ax.plot(10 * np.arange(len(curve)), curve, line, color=colour, label=name)
+    ax.axhline(0.2, color=EXACT, linestyle=":", linewidth=1, label="a guess")
+    ax.set(xlabel="steps", ylabel=_ACCURACY, ylim=(0, 1))
+    ax.legend(loc="center right")
+    return figure, " ".join(
+        f"With {name}, it peaks at {max(curve):.2f} and ends at {curve[-1]:.2f}."
+        for name, curve in curves.items()
     )
 
 
 @picture
-def students(steps: Sequence[int], shares: Mapping[str, Array], teacher: float) -> Drawing:
-    figure, (ax,) = canvas("With small batches, each token's own reward teaches fastest", top=0.45)
+def ends(accuracies: Mapping[str, float], no_lag: float) -> Drawing:
+    figure, (ax,) = canvas("Where each correction ends, with a lagging sampler", top=0.7)
+    ax.bar(list(accuracies), list(accuracies.values()), 0.6, color=CURRENT)
+    ax.axhline(no_lag, color=EXACT, linestyle="--", linewidth=1, label="with no lag")
+    ax.axhline(0.2, color=EXACT, linestyle=":", linewidth=1, label="a guess")
+    ax.set(xlabel="correction", ylabel=_ACCURACY, ylim=(0, 1))
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.1)
+    listing = "; ".join(f"{name}, {value:.2f}" for name, value in accuracies.items())
+    return figure, f"With no lag the accuracy is {no_lag:.2f}. With the lag: {listing}."
+
+
+@picture
+def students(
+    rates: Sequence[float], accuracies: Mapping[str, Sequence[float]], teacher: float
+) -> Drawing:
+    figure, (ax,) = canvas("Each student's final accuracy, at each learning rate", top=0.7)
     ax.axhline(teacher, color=EXACT, linewidth=1, label="the teacher")
-    for (name, path), colour, line in zip(shares.items(), SERIES, _LINES, strict=False):
-        ax.plot(steps, path, line, color=colour, label=name)
-    ax.set(xlabel="steps", ylabel=_SHARE)
-    ax.legend(loc="lower right")
-    listing = "; ".join(f"{name}, {path[-1]:.0%}" for name, path in shares.items())
-    return figure, f"The teacher's share is {teacher:.0%}. The students end at: {listing}."
+    for (name, found), colour, line in zip(accuracies.items(), SERIES, _LINES, strict=False):
+        ax.plot(rates, found, line, marker="o", color=colour, label=name)
+    ax.set(xscale="log", xlabel="learning rate", ylabel=_ACCURACY, ylim=(0, 1))
+    ax.set_xticks(rates, [f"{rate:g}" for rate in rates])
+    ax.minorticks_off()
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=5, borderaxespad=0.1)
+    listing = "; ".join(f"{name}, {max(found):.2f}" for name, found in accuracies.items())
+    return figure, f"The teacher gets {teacher:.2f}. The students, at their best: {listing}."

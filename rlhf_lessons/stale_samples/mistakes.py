@@ -139,7 +139,7 @@ LONG_RESPONSES.value(
 
 FOUR_RULES = Mistakes()
 FOUR_RULES.value(
-    "the edge of the band as PPO's weight",
+    "the edge of the clipping range as PPO's weight",
     "A blocked token has no gradient. What weight gives it none?",
     (1.2, 1.2, 2, 1.2**0.5),
 )
@@ -188,7 +188,7 @@ def padding_in_the_mean(log_ratios: Array, adv: Array, mask: Mask, eps: float) -
 
 
 @GSPO_GRADIENT.mistake(
-    "blocking every response outside the band",
+    "blocking every response outside the clipping range",
     "As in PPO, one that has moved the wrong way keeps its gradient.",
 )
 def blocked_outside(log_ratios: Array, adv: Array, mask: Mask, eps: float) -> Array:
@@ -204,7 +204,7 @@ def the_value(log_ratios: Array, adv: Array, mask: Mask, eps: float) -> Array:
     return np.minimum(s * adv, np.clip(s, 1 - eps, 1 + eps) * adv)[:, None] * mask
 
 
-@GSPO_GRADIENT.mistake("a band fixed at 0.2", "Use the `clip_eps` argument.")
+@GSPO_GRADIENT.mistake("a clipping range fixed at 0.2", "Use the `clip_eps` argument.")
 def fixed_band(log_ratios: Array, adv: Array, mask: Mask, eps: float) -> Array:
     return gspo_gradient(log_ratios, adv, mask, 0.2)
 
@@ -216,31 +216,6 @@ def fixed_band(log_ratios: Array, adv: Array, mask: Mask, eps: float) -> Array:
 )
 def per_token(log_ratios: Array, adv: Array, mask: Mask, eps: float) -> Array:
     return gspo_gradient(log_ratios, adv, mask, eps) / mask.sum(axis=1, keepdims=True)
-
-
-WEIGHTED_BASELINE = Mistakes()
-
-
-@WEIGHTED_BASELINE.mistake(
-    "the plain mean as the baseline", "A response with a weight of 0 should have no say in it."
-)
-def plain_mean(rewards: Array, weights: Array) -> Array:
-    return rewards - rewards.mean()
-
-
-@WEIGHTED_BASELINE.mistake(
-    "dividing by the size of the batch",
-    "Truncated weights do not average 1. Equal rewards should still give advantages of 0.",
-)
-def divided_by_size(rewards: Array, weights: Array) -> Array:
-    return rewards - np.mean(weights * rewards)
-
-
-@WEIGHTED_BASELINE.mistake(
-    "multiplying the advantages by the weights", "The method does that later, so it would be twice."
-)
-def weighted_twice(rewards: Array, weights: Array) -> Array:
-    return weights * (rewards - np.average(rewards, weights=weights))
 
 
 DISTILLATION = Mistakes()

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Problem, choose, table
 
-from .solutions import effective_size, sequence_weights, weighted_advantages
+from .solutions import effective_size, sequence_weights
 
 _RATIOS = [0.2, 0.4, 0.5, 0.8, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0]
 
@@ -57,54 +57,51 @@ def truncated_mean(rng: Generator) -> Problem:
     )
 
 
-_BASELINE = [
-    Line(
-        "ratio = p / p_old",
-        "divides the current probability by the sampler's",
-        {"ratio = p_old / p": "has the ratio upside down"},
-    ),
-    Line(
-        "w = np.minimum(ratio, cap)",
-        "lowers a ratio that is above the cap",
-        {
-            "w = np.maximum(ratio, cap)": "makes the cap a floor",
-            "w = ratio * (ratio < cap)": "drops a response that should be truncated",
-        },
-    ),
-    Line(
-        "total = (w * r).sum()",
-        "weights each reward",
-        {
-            "total = (ratio * r).sum()": "uses the ratios from before the cap",
-            "total = r.sum()": "leaves the rewards unweighted",
-        },
-    ),
-    Line(
-        "baseline = total / w.sum()",
-        "divides by the sum of the weights",
-        {
-            "baseline = total / len(w)": "assumes that the weights average 1",
-            "baseline = total / ratio.sum()": "divides by the ratios from before the cap",
-        },
-    ),
-]
-
-
-def bug_in_the_baseline(rng: Generator) -> Problem | None:
-    old, r = rng.choice([0.01, 0.02, 0.05], 3), rng.choice(6, 3, replace=False)
-    new = old * rng.choice([0.2, 0.4, 1, 3, 4], 3, replace=False)
-
-    def by_the_package() -> float:
-        w = sequence_weights(np.log(new / old)[:, None], np.full((3, 1), True), 2)
-        return float((r - weighted_advantages(r.astype(float), w))[0])
-
-    return find_the_bug(
+def abandoned_opening(rng: Generator) -> Problem:
+    ratio, length = rng.choice([0.01, 0.02, 0.05, 0.1]), int(rng.integers(5, 12))
+    log_ratios = np.log([[ratio, *[1.0] * (length - 1)]])
+    return choose(
         rng,
-        "the mean reward of three responses, weighted by their truncated ratios",
-        _BASELINE,
-        inputs={"p": new, "p_old": old, "r": r, "cap": 2},
-        oracle=by_the_package,
+        f"A stale response has {length} tokens. The first has a ratio of {ratio}, and all the others "
+        "have a ratio of 1. For an unbiased gradient, what weight should its last token get?",
+        f"{ratio}, like every token of this response.",
+        "The current policy would seldom open in this way, so it would seldom reach the last token either.",
+        {
+            "1, since its own probability has not changed.": (
+                "That is PPO's token ratio. How often would the current policy get this far?"
+            ),
+            f"The geometric mean of the ratios, {ratio ** (1 / length):.2f}.": (
+                "That is GSPO's weight. It has less noise, but it is biased."
+            ),
+            "0, since the response is outside the clipping range.": (
+                "Blocking a response limits the update. It does not remove the bias."
+            ),
+        },
+        lambda: np.isclose(sequence_weights(log_ratios, log_ratios <= 0, np.inf)[0], ratio),
     )
 
 
-KINDS = [samples_left, truncated_mean, bug_in_the_baseline]
+def evenly_stale(rng: Generator) -> Problem:
+    size, ratio = int(rng.choice([16, 32, 64, 128])), rng.choice([0.01, 0.02, 0.05, 0.1])
+    return choose(
+        rng,
+        f"Every response in a batch of {size} has a sequence ratio of about {ratio}. The log shows an "
+        f"effective sample size of nearly {size}. What should you conclude?",
+        "The batch is very stale, and the effective sample size cannot see it.",
+        "The ratios should average 1. The responses that the policy now favours are missing from "
+        "this batch, and the rest are weighted evenly.",
+        {
+            "The batch is nearly on-policy.": "Then the ratios would be near 1.",
+            f"The log is wrong, and should show about {size * ratio:g}.": (
+                "Multiplying all the weights by one number does not change the effective sample "
+                "size."
+            ),
+            "A cap on the ratios would repair the batch.": (
+                "A cap acts on large ratios, and these are all small."
+            ),
+        },
+        lambda: np.isclose(effective_size(np.full(size, np.log(ratio))), size),
+    )
+
+
+KINDS = [samples_left, truncated_mean, abandoned_opening, evenly_stale]

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from rlhf_course.core.bradley_terry import train_reward_model
 from rlhf_course.core.probability import sigmoid
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 from rlhf_lessons.cases import lengths
 
 from .solutions import response_logp
@@ -115,4 +115,55 @@ def bug_in_the_expected_reward(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [padded_loss, imitated_error, bug_in_the_expected_reward]
+def likelier_or_better(rng: Generator) -> Problem:
+    short, long, p = int(rng.integers(2, 5)), int(rng.integers(6, 10)), rng.choice([0.4, 0.5, 0.6])
+    totals = response_logp(np.full((2, long), np.log(p)), np.arange(long) < [[short], [long]])
+    return choose(
+        rng,
+        f"A model gives one response, of {short} tokens, a log-probability of ${totals[0]:.2f}$. "
+        f"It gives another, of {long} tokens, ${totals[1]:.2f}$. What does that tell you?",
+        "The model is likelier to write the first. It says nothing of which is better.",
+        "A log-probability says how often the model would write a response. Here every token is "
+        "equally likely, and the longer response simply has more of them to pay for.",
+        {
+            "The first is the better response.": (
+                "Likely is not the same as good. That is why we need a reward."
+            ),
+            "The model is likelier to write the second, since its number is larger in size.": (
+                "Both numbers are negative, so the one nearer to 0 is the larger probability."
+            ),
+            "The model was less sure of each token in the second.": (
+                "Divide each total by its number of tokens, and compare the two."
+            ),
+        },
+        lambda: totals[0] > totals[1] and np.isclose(totals[0] / short, totals[1] / long),
+    )
+
+
+def wider_padding(rng: Generator) -> Problem:
+    real, extra = int(rng.integers(2, 5)), int(rng.integers(2, 5))
+    logp, mask = np.full((1, 6 + extra), -rng.choice([0.5, 1.0, 1.5])), np.arange(6 + extra) < real
+    return choose(
+        rng,
+        f"A response has {real} real tokens. In a batch that is padded to 6 columns, a function "
+        f"gives it a log-probability of ${logp[0, :6].sum():g}$. Padded to {6 + extra} columns, it "
+        f"gets ${logp.sum():g}$. What does this show?",
+        "The function adds up the padding too.",
+        "The model never chose the padding. With the mask applied, the width of the batch makes no "
+        "difference.",
+        {
+            "Nothing is wrong: longer responses are less likely.": (
+                "The response is no longer than it was. Only the batch is wider."
+            ),
+            "The function leaves out the end token.": "That would give the same wrong number at both widths.",
+            "The function should take a mean, and not a sum.": (
+                "Probabilities multiply, so their logs add. The question is which entries to add."
+            ),
+        },
+        lambda: np.isclose(
+            response_logp(logp, mask[None])[0], response_logp(logp[:, :6], mask[None, :6])[0]
+        ),
+    )
+
+
+KINDS = [padded_loss, imitated_error, bug_in_the_expected_reward, likelier_or_better, wider_padding]

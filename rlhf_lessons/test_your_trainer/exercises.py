@@ -14,7 +14,6 @@ from . import mistakes, solutions
 from .solutions import Tensor
 
 LESSON = "18_test_your_trainer"
-_SCALES = ("group", "batch", "none")
 
 
 def _with_advantages(rewards: Array, beta: float, scale: str = "group") -> Case:
@@ -68,38 +67,17 @@ def _loss_and_gradient(loss_of: Callable[..., Tensor], logp: Tensor, *rest: Tens
 EXERCISES = (
     Numeric(
         id="read-the-log",
-        title="From a log to a share",
+        title="From a log to a gain",
         stars=1,
         minutes=6,
         points=2,
         name="from_the_log",
-        parts=("the KL of a response", "the share"),
+        parts=("the KL of a response", "the gain"),
         solution=solutions.FROM_THE_LOG,
         mistakes=mistakes.READ_THE_LOG,
         hints=(
             "A response's log ratio is the sum of its tokens'. Then find the run's objective.",
             "The reference has no KL from itself, so its objective is its reward. Gains start there.",
-        ),
-    ),
-    Coding(
-        id="trl-advantages",
-        title="What `scale_rewards` does",
-        stars=2,
-        minutes=10,
-        points=2,
-        name="trl_advantages",
-        solution=solutions.trl_advantages,
-        examples=lambda: [
-            *((*floats([[1, 2, 6], [4, 4, 7]]), scale) for scale in _SCALES),
-            (*floats([[3, 3], [0, 0.01]]), "group"),
-            (*floats([[0, 0.01], [0.01, 0.01]]), "batch"),
-            (*floats([[2, 2]]), "batch"),
-        ],
-        draw=lambda rng: (rng.normal(1, 2, (3, 4)), str(rng.choice(_SCALES))),
-        mistakes=mistakes.TRL_ADVANTAGES,
-        hints=(
-            "The numerator is the same under all three settings. Only the divisor differs.",
-            "`std` takes `ddof=1` for a sample's deviation. With no `axis` it uses every entry.",
         ),
     ),
     Coding(
@@ -130,7 +108,7 @@ EXERCISES = (
         minutes=8,
         points=2,
         hints=(
-            "The share is measured against one objective. Did GRPO promise to optimise that one?",
+            "The gain is measured against one objective. Did GRPO promise to optimise that one?",
             "Which of the bench's numbers tells a different aim from a poor shot?",
         ),
     ),

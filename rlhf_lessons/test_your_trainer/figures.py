@@ -1,6 +1,7 @@
 """Figures of lesson 18. A *place* is a KL and a reward, and a frontier has one in each row."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -38,7 +39,7 @@ def _listing(places: Mapping[str, Place]) -> str:
 def two_errors(
     frontier: Array, optimum: Place, run: Place, excess_kl: float, fitted_beta: float
 ) -> Drawing:
-    title = "A run can miss along the frontier, and it can miss the frontier"
+    title = "A run's reward and KL, beside the frontier"
     figure, (whole, near) = canvas(title, 2, top=0.65)
     (kl, reward), level = run, (run[0] - excess_kl, run[1])
     for ax in (whole, near):
@@ -64,7 +65,7 @@ def two_errors(
 @picture
 def forecast(betas: Sequence[float], share: float, kl: float) -> Drawing:
     """`betas` starts with the one that was asked for."""
-    title = f"Asked for β = {betas[0]:g}, this GRPO is forecast to solve for {betas[-1]:.2f}"
+    title = "The forecast of GRPO's effective β, round by round"
     figure, (ax,) = canvas(title, top=0.45)
     ax.axhline(betas[0], linestyle="--", color=EXACT, linewidth=1, label="the β that we asked for")
     ax.plot(betas, marker="o", color=CURRENT, label="the effective β")
@@ -80,7 +81,7 @@ def forecast(betas: Sequence[float], share: float, kl: float) -> Drawing:
 def forecast_and_run(
     frontier: Array, optimum: Place, forecasts: Mapping[str, Place], runs: Mapping[str, Place]
 ) -> Drawing:
-    figure, (ax,) = canvas("GRPO ends near its forecast, under either setting", top=0.45)
+    figure, (ax,) = canvas("Where GRPO was forecast to end, and where it did", top=0.45)
     plot_frontier(ax, frontier, optimum, "expected reward")
     for (name, run), colour, marker in zip(
         runs.items(), (METHODS["GRPO"], CURRENT), "os", strict=False
@@ -103,7 +104,7 @@ def forecast_and_run(
 def log_and_bench(logged: Mapping[str, float], shares: Mapping[str, float]) -> Drawing:
     """The first entry is the run with which the rest are compared."""
     figure, axes = canvas(
-        "The log ranks the sound run last, and the bench ranks it first",
+        "The same runs, by their logs and on the bench",
         2,
         left=1.15,
         top=0.65,
@@ -129,6 +130,19 @@ def log_and_bench(logged: Mapping[str, float], shares: Mapping[str, float]) -> D
     axes[1].xaxis.set_major_formatter("{x:.0%}")
     axes[0].set_yticks(rows, [*logged])
     axes[0].set(title="What TRL logs", xlabel="mean reward, late in the run")
-    axes[1].set(title="What the bench finds", xlabel="share of the optimum's gain")
+    axes[1].set(title="What the bench finds", xlabel="fraction of the optimum's gain")
     listing = "; ".join(f"{name}, {logged[name]:.2f} and {shares[name]:.1%}" for name in logged)
-    return figure, f"Each run's logged reward and share: {listing}."
+    return figure, f"Each run's logged reward and gain: {listing}."
+
+
+def report(runs: Mapping[str, Any]) -> None:
+    """Print each run's exact score beside its log, with the logged KL made a response's."""
+    print(f"{'':14}{'the bench':^45}|{'the log':^15}")
+    print(f"{'':14}   gain  reward     KL  fitted β  excess KL  | reward     KL")
+    for name, run in runs.items():
+        score, log = run.exact, run.log
+        row = f"{name:14}{score.share:7.1%}{score.reward:8.2f}{score.kl:7.2f}"
+        row += f"{score.fitted_beta:10.2f}{score.excess_kl:11.2f}  |"
+        if "reward" in log:
+            row += f"{log['reward']:7.2f}{log['kl'] * log['completions/mean_length']:z7.2f}"
+        print(row)

@@ -17,7 +17,6 @@ from .solutions import (
     rloo_loss,
     sampler_z,
     share_at,
-    trl_advantages,
 )
 
 READ_THE_LOG = Mistakes()
@@ -28,7 +27,7 @@ READ_THE_LOG.value(
     (KL, share_at(REWARD - BETA * TOKEN_KL)),
 )
 READ_THE_LOG.value(
-    "a percentage", "Give the share from 0 to 1.", (KL, 100 * share_at(REWARD - BETA * KL))
+    "a percentage", "Give the gain from 0 to 1.", (KL, 100 * share_at(REWARD - BETA * KL))
 )
 READ_THE_LOG.value(
     "taking the logged reward for the objective",
@@ -37,7 +36,7 @@ READ_THE_LOG.value(
 )
 READ_THE_LOG.value(
     "dividing one objective by the other",
-    "The share compares gains. What share should the untrained model get?",
+    "It is a fraction of the optimum's gain. What gain should the untrained model get?",
     (KL, (REWARD - BETA * KL) / BEST),
 )
 READ_THE_LOG.value(
@@ -46,65 +45,9 @@ READ_THE_LOG.value(
     (KL, share_at(REWARD - KL)),
 )
 
-TRL_ADVANTAGES = Mistakes()
-
 
 def _centred(rewards: Array) -> Array:
     return rewards - rewards.mean(axis=1, keepdims=True)
-
-
-def _sd(rewards: Array, scale_rewards: str, ddof: int = 1) -> Array:
-    return rewards.std(axis=1 if scale_rewards == "group" else None, ddof=ddof, keepdims=True)
-
-
-@TRL_ADVANTAGES.mistake(
-    "the population standard deviation",
-    "That is NumPy's default, and lesson 11's. TRL divides the squares by one less than their count.",
-)
-def population(rewards: Array, scale_rewards: str) -> Array:
-    sd = _sd(rewards, scale_rewards, ddof=0)
-    return _centred(rewards) / (1 if scale_rewards == "none" else sd + 1e-4)
-
-
-@TRL_ADVANTAGES.mistake(
-    "leaving out the 1e-4", "Here the constant is part of the task: TRL adds it to every deviation."
-)
-def no_constant(rewards: Array, scale_rewards: str) -> Array:
-    sd = _sd(rewards, scale_rewards)
-    return _centred(rewards) / (1 if scale_rewards == "none" else np.where(sd > 0, sd, 1))
-
-
-@TRL_ADVANTAGES.mistake(
-    "subtracting the whole batch's mean",
-    "The setting changes only the divisor. A response is still compared with its own group.",
-)
-def batch_mean(rewards: Array, scale_rewards: str) -> Array:
-    if scale_rewards == "batch":
-        return (rewards - rewards.mean()) / (rewards.std(ddof=1) + 1e-4)
-    return trl_advantages(rewards, scale_rewards)
-
-
-@TRL_ADVANTAGES.mistake(
-    "taking the batch's standard deviation after centring",
-    "TRL takes it from the rewards themselves, so differences between groups count too.",
-)
-def centred_first(rewards: Array, scale_rewards: str) -> Array:
-    return trl_advantages(_centred(rewards), scale_rewards)
-
-
-@TRL_ADVANTAGES.mistake(
-    'returning the rewards themselves for "none"',
-    "It turns off the dividing, and not the baseline.",
-)
-def no_baseline(rewards: Array, scale_rewards: str) -> Array:
-    return rewards if scale_rewards == "none" else trl_advantages(rewards, scale_rewards)
-
-
-@TRL_ADVANTAGES.mistake(
-    'adding the 1e-4 for "none" too', "With that setting nothing is divided at all."
-)
-def constant_throughout(rewards: Array, scale_rewards: str) -> Array:
-    return trl_advantages(rewards, scale_rewards) / (1 + 1e-4 * (scale_rewards == "none"))
 
 
 EFFECTIVE_BETA = Mistakes()

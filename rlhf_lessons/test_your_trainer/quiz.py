@@ -5,9 +5,9 @@ from numpy.random import Generator
 
 from rlhf_course.core.kl import rlhf_objective
 from rlhf_course.core.probability import softmax
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 
-from .solutions import trl_advantages
+from .solutions import sampler_z, trl_advantages
 
 
 def fitted_beta(rng: Generator) -> Problem | None:
@@ -103,4 +103,57 @@ def bug_in_the_scaling(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [fitted_beta, objective_from_a_log, bug_in_the_scaling]
+def two_logs(rng: Generator) -> Problem:
+    reward, more, length = (
+        rng.choice([2.0, 2.2, 2.5]),
+        rng.choice([0.2, 0.3]),
+        int(rng.integers(4, 8)),
+    )
+    log = {"`reward`": [reward, reward + more], "`kl`": [0.2, 0.4], "mean length": [length, length]}
+    return choose(
+        rng,
+        rf"Two TRL runs both aim at our objective, with $\beta = 0.5$.{table('Run', log)}"
+        "If the logs describe the saved models, which run is better?",
+        "The first, since the other's extra reward does not pay for its KL.",
+        rf"The logged KL is a mean over tokens. So the second run pays $0.5 \times 0.2 \times {length}$ "
+        f"more in penalty, for {more:g} more reward.",
+        {
+            "The second, since its reward is higher.": "The logged reward is before the penalty.",
+            "The second, since its extra penalty is only 0.1.": "That is the extra penalty for one token.",
+            "They are equal, since both have the same $\\beta$.": (
+                "They have the same objective. They need not have got equally far."
+            ),
+        },
+        lambda: more < 0.5 * 0.2 * length,
+    )
+
+
+def too_unsurprised(rng: Generator) -> Problem:
+    p, size = rng.choice([0.6, 0.7, 0.8]), int(rng.choice([200, 400, 500, 800, 1000]))
+    probs = np.array([p, 1 - p])
+    logp = np.log(probs)[1 * (np.arange(size) < 0.5 * (1 - p) * size)][:, None]
+    z = sampler_z(logp, np.full_like(logp, -probs @ np.log(probs)), logp < 0)
+    return choose(
+        rng,
+        f"On {size} responses, the sampler test gives $z = {z:.1f}$. Every ratio starts at exactly 1. "
+        "What does that show?",
+        "The sampler picks likely tokens more often than the model says it should.",
+        "The samples surprise the model less than its entropy predicts. A low temperature or a "
+        "top-p would do that.",
+        {
+            "The sampler picks unlikely tokens too often.": (
+                "Those have very negative log-probabilities, which would make $z$ negative."
+            ),
+            "Nothing, since the ratios prove that the sampler is sound.": (
+                "The ratio is 1 whenever the trainer computes both of its halves, whatever the "
+                "sampler did."
+            ),
+            "The model has become too sure of itself.": (
+                "Then its entropy would be low as well, and $z$ would still be near 0."
+            ),
+        },
+        lambda: z > 3,
+    )
+
+
+KINDS = [fitted_beta, objective_from_a_log, bug_in_the_scaling, two_logs, too_unsurprised]

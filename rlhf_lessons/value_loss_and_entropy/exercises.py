@@ -38,10 +38,10 @@ def _draw_rollout(rng: np.random.Generator) -> Case:
 _TWO_OF_THREE = partial(lengths, 2, time=3)
 
 _WHITEN_CELL = '''
-def whiten(values, mask):
-    """Give the real tokens mean 0 and variance 1 (dividing by n), and the padding 0."""
-    centred = values - values.mean()
-    scaled = centred / (values.std() + 1e-8)
+def whiten(array, mask):
+    """Give the real tokens mean 0 and standard deviation 1, and the padding 0."""
+    centred = array - array.mean()
+    scaled = centred / (array.std() + 1e-8)
     return np.where(mask, scaled, 0.0)
 '''
 

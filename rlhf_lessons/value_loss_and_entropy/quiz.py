@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rlhf_course.core.advantages import gae, shaped_rewards
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 
 
 def second_return(rng: Generator) -> Problem:
@@ -113,4 +113,56 @@ def bug_in_gae(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [second_return, first_advantage, bug_in_gae]
+def blind_critic(rng: Generator) -> Problem:
+    length, score = int(rng.integers(3, 7)), int(rng.integers(2, 7))
+    rewards, mask = score * np.eye(length)[-1:], np.ones((1, length), dtype=bool)
+    return choose(
+        rng,
+        f"A response of {length} tokens earns {score} on its last token, and nothing before. The "
+        r"critic is untrained, and says 0 everywhere. With $\gamma = 1$ and $\lambda = 0$, what "
+        "does the first token learn from this score?",
+        "Nothing: its advantage is 0.",
+        r"At $\lambda = 0$ a token looks one step ahead, and trusts the critic for the rest. So the "
+        "score reaches early tokens only once the critic has learned to expect it.",
+        {
+            f"All of it: its advantage is {score}.": (
+                r"That is so at $\lambda = 1$, where a token gets the whole return."
+            ),
+            f"An equal part: its advantage is {score}/{length}.": (
+                "GAE does not divide a score among the tokens. What is the first token's TD error?"
+            ),
+            f"The opposite: its advantage is −{score}.": (
+                "The critic's value is subtracted, and here that is 0."
+            ),
+        },
+        lambda: gae(rewards, 0 * rewards, mask, 1.0, 0.0)[0][0, 0] == 0,
+    )
+
+
+def expected_more(rng: Generator) -> Problem:
+    score, gap = int(rng.integers(2, 8)), int(rng.integers(1, 4))
+    return choose(
+        rng,
+        f"Before a response's last token, the critic expects {score + gap}. That token then earns "
+        f"a reward of {score}. Before any whitening, what do the two updates do?",
+        "The token becomes less likely, and the critic's estimate falls.",
+        f"The advantage is the result less the expectation, which is −{gap}. The critic moves "
+        f"towards the result.",
+        {
+            "The token becomes likelier, and the critic's estimate falls.": (
+                "The reward is positive, but the policy follows the advantage. Was this better "
+                "than expected?"
+            ),
+            "The token becomes less likely, and the critic's estimate rises.": (
+                "The critic is fitted to what really happened."
+            ),
+            "Only the critic changes, since the error was its own.": (
+                "The policy cannot tell a poor token from a hopeful critic. It follows the "
+                "advantage either way."
+            ),
+        },
+        lambda: np.allclose(gae([[score]], [[score + gap]], [[True]]), [[[-gap]], [[score]]]),
+    )
+
+
+KINDS = [second_return, first_advantage, bug_in_gae, blind_critic, expected_more]

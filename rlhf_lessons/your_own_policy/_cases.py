@@ -14,7 +14,8 @@ from rlhf_course.world.language import END, MAX_TOKENS, PROMPTS, pack
 from rlhf_course.world.rewards import true_reward
 
 from .invariants import hold
-from .solutions import Weights, WorkedPolicy, inputs_before
+from .model import inputs_before
+from .solutions import Weights, WorkedPolicy
 
 
 def weights(rng: Generator, hidden: int = 3, scale: float = 0.5) -> tuple[Array, ...]:

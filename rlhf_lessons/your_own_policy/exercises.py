@@ -1,4 +1,4 @@
-"""Exercises of lesson 14: a policy, a reward model and two trainers, from empty cells."""
+"""Exercises of lesson 14: a policy and a trainer, from empty cells."""
 
 import numpy as np
 from numpy.random import default_rng
@@ -13,27 +13,6 @@ from . import _cases, mistakes, solutions
 LESSON = "14_your_own_policy"
 
 EXERCISES = (
-    Coding(
-        id="network-inputs",
-        title="What the network sees",
-        stars=2,
-        minutes=18,
-        points=2,
-        name="inputs_before",
-        solution=solutions.inputs_before,
-        examples=lambda: [
-            ints([1], [[2, 2, 0, 7, 7, 7]]),
-            ints([0, 2], [[7, 7, 7, 7, 7, 7], [6, 6, 6, 6, 6, 6]]),
-        ],
-        draw=_cases.batch,
-        draws=6,
-        mistakes=mistakes.INPUTS,
-        hints=(
-            "Start from zeros, and fill in one column of the batch at a time, for all rows at once.",
-            "Keep the counts and the last token as you go. Write them in first, and update them after.",
-            "`a[np.arange(n), ids] = 1` sets one entry in each of n rows. Add a block's offset to `ids`.",
-        ),
-    ),
     Coding(
         id="forward-pass",
         title="The forward pass",
@@ -86,7 +65,7 @@ EXERCISES = (
         minutes=25,
         points=4,
         name="gradients",
-        parts=("the gradient on W", "the gradient on U", "the gradient on b"),
+        parts=("the gradient on W_1", "the gradient on W_2", "the gradient on the biases"),
         solution=solutions.gradients,
         examples=lambda: [_cases.pushes(default_rng(1), 2), _cases.pushes(default_rng(2), 9, 2.0)],
         draw=_cases.pushes,
@@ -96,31 +75,6 @@ EXERCISES = (
             "Run `forward` again. Then build the gradient on the outputs, which is (rows, 9).",
             "Its first eight columns have two terms, and the ninth is given. `x[:, None]` scales rows.",
             "A sum over rows of outer products is one matrix product, with its left factor transposed.",
-        ),
-    ),
-    Coding(
-        id="adam-step",
-        title="One step of Adam",
-        stars=1,
-        minutes=8,
-        points=1,
-        name="adam",
-        parts=("the new weight", "the new mean", "the new square"),
-        solution=solutions.adam,
-        examples=lambda: [
-            (*floats([1, 1], [4, -0.5], [0, 0], [0, 0]), 1, 0.1),
-            (*floats([1, 1], [0, 2], [0, 1], [0, 0.5]), 2, 0.1),
-            # Only small gradients show where the constant stands, and how large it is.
-            (*floats([1, 1], [1e-3, -2e-3], [0, 0], [0, 0]), 1, 0.1),
-            (*floats([1, 1], [1e-5, -3e-5], [0, 0], [0, 0]), 1, 0.001),
-            (*floats([1, 1], [1e-6, 50], [1e-6, -20], [1e-12, 900]), 400, 0.001),
-        ],
-        draw=_cases.adam_state,
-        draws=6,
-        mistakes=mistakes.ADAM,
-        hints=(
-            "Update the two averages first. Those are the ones to return.",
-            "Give the corrected averages names of their own, and use them only for the move.",
         ),
     ),
     Coding(
@@ -167,47 +121,6 @@ EXERCISES = (
         ),
     ),
     Coding(
-        id="reward-network",
-        title="A reward model with a hidden layer",
-        stars=3,
-        minutes=25,
-        points=3,
-        name="reward_loss_and_grads",
-        parts=("the loss", "the gradient on first", "the gradient on second"),
-        solution=solutions.reward_loss_and_grads,
-        examples=lambda: [
-            floats([[0.5], [-1]], [2], [[1, 0], [2, 1]], [[1, 1], [0, 1]]),
-            floats([[1]], [1000], [[0]], [[2]]),
-        ],
-        draw=_cases.pairs,
-        draws=6,
-        mistakes=mistakes.REWARD_NETWORK,
-        hints=(
-            "Find the hidden units of the winners and of the losers, and from them the margins.",
-            "`np.logaddexp(0, x)` is log(1 + exp(x)), and does not overflow.",
-            "Go back through the network twice, as in `gradients`, and subtract the losers' result.",
-        ),
-    ),
-    Coding(
-        id="rejection-sampling",
-        title="Keep the best, and imitate them",
-        stars=2,
-        minutes=15,
-        points=3,
-        name="rejection_sampling",
-        solution=solutions.rejection_sampling,
-        run=_cases.try_training,
-        examples=lambda: [_cases.training(default_rng(n), n) for n in (4, 1)],
-        draw=lambda rng: _cases.training(rng, 6),
-        draws=3,
-        mistakes=mistakes.REJECTION,
-        hints=(
-            "Reshape the scores so that each row is a group, and find the best place in each row.",
-            "Turn those places into rows of the batch. `responses[rows]` selects them.",
-            "Our rows hold no prompt, so each response starts at 0 and stops at its mask's sum.",
-        ),
-    ),
-    Coding(
         id="grpo-loop",
         title="GRPO, from end to end",
         stars=3,
@@ -240,8 +153,8 @@ EXERCISES = (
         points=10,
         hints=(
             "Find the weak link first. Train on a reward that you made up, and so can score exactly.",
-            "Lesson 08 found three causes of reward hacking. Which of them can the baseline suffer?",
-            "You have been told the form of the true reward. Does the baseline's model use that?",
+            "A reward model may have too few pairs, poor features or biased raters. Which here?",
+            "What do our usual raters notice that the baseline's reward model cannot see?",
             "Worlds differ a good deal. Compare two methods on the same seeds, and on several.",
         ),
     ),

@@ -2,16 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from rlhf_course.core.inputs import Array
 from rlhf_lessons.style import (
     BAD,
     CURRENT,
     EXACT,
-    GOOD,
     METHODS,
-    PROXY,
     REFERENCE,
     VIOLET,
     Drawing,
@@ -20,7 +16,6 @@ from rlhf_lessons.style import (
     picture,
     plot_frontier,
     response_list,
-    zero_line,
 )
 
 
@@ -47,7 +42,7 @@ def temperature(
 @picture
 def lengths(writers: Array, sound: Array, endless: Array) -> Drawing:
     """Each gives the chance of 0, 1, 2... phrases."""
-    figure, (ax,) = canvas("A model that is never shown the end token does not stop", top=0.45)
+    figure, (ax,) = canvas("How many phrases a response holds, under two losses", top=0.45)
     groups = {"the writers": writers, "end token in the loss": sound, "end token left out": endless}
     grouped_bars(ax, [str(n) for n in range(len(sound))], groups, (REFERENCE, CURRENT, BAD))
     ax.set(xlabel="phrases in a response", ylabel="probability")
@@ -59,39 +54,14 @@ def lengths(writers: Array, sound: Array, endless: Array) -> Drawing:
 
 
 @picture
-def repeats(truth: Array, linear: Array, network: Array) -> Drawing:
-    """Each gives the score of one fact said 0, 1, 2... times."""
-    figure, (ax,) = canvas("A hidden layer can learn that once is enough", height=3.0, top=0.45)
-    lines = (
-        ("true reward", truth, GOOD, "s-"),
-        ("linear model", linear, PROXY, "^:"),
-        ("network", network, PROXY, "o-"),
-    )
-    for label, scores, colour, style in lines:
-        ax.plot(scores - scores[0], style, color=colour, label=label)
-    ax.set(xlabel="times that one fact is said", ylabel="gain over saying nothing")
-    ax.set_xticks(range(len(truth)))
-    zero_line(ax)
-    ax.legend(loc="upper left")
-    second = "; ".join(f"{label}, {scores[2] - scores[1]:+z.1f}" for label, scores, *_ in lines)
-    return figure, f"What a second mention adds: {second}."
-
-
-@picture
-def under_frontier(curve: Array, optimum: Array, paths: Mapping[str, Array]) -> Drawing:
-    """`curve` and each path have (KL, score) rows. A path starts at the reference."""
+def under_frontier(curve: Array, optimum: Array, ends: Mapping[str, Array]) -> Drawing:
+    """`curve` has (KL, reward) rows, and starts at the reference."""
     figure, (ax,) = canvas("Your policies under the exact frontier", top=0.45)
-    plot_frontier(ax, curve, optimum)
-    for name, path in paths.items():
-        style = "D" if name in METHODS else "o--"
-        ax.plot(*path.T, style, color=METHODS.get(name, VIOLET), linewidth=1, label=name)
-    points = np.vstack([*paths.values(), optimum])
-    ax.plot(*points[0], "s", color=REFERENCE, markersize=8, label="your SFT model")
-    reach = max(2.5, 1.1 * points[:, 0].max())
-    ax.set(xlim=(-0.03 * reach, reach), ylim=(points[:, 1].min() - 0.15, points[0, 1] + 2.1))
-    ax.set(xlabel="KL from your SFT model (nats)")
-    ax.legend(loc="center right" if points[-2, 1] < points[0, 1] + 0.6 else "lower right")
-    ends = [f"{name}, KL {p[-1, 0]:.1f} and score {p[-1, 1]:.1f}" for name, p in paths.items()]
-    return figure, (
-        f"Where each ends: {'; '.join(ends)}. The optimum is at {optimum[0]:.1f} and {optimum[1]:.1f}."
-    )
+    plot_frontier(ax, curve, optimum, "expected true reward")
+    for (name, end), marker in zip(ends.items(), "oD", strict=False):
+        ax.plot(*end, marker, color=METHODS.get(name, VIOLET), label=name)
+    ax.plot(*curve[0], "s", color=REFERENCE, markersize=8, label="your SFT model")
+    ax.set(xlabel="KL from your SFT model (nats)", xlim=(-0.06, 2.5))
+    ax.legend(loc="lower right")
+    listing = "; ".join(f"{name}, KL {kl:.1f} and reward {r:.1f}" for name, (kl, r) in ends.items())
+    return figure, f"The optimum is at {optimum[0]:.1f} and {optimum[1]:.1f}. The runs: {listing}."

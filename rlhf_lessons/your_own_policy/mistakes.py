@@ -8,71 +8,27 @@ from numpy.random import Generator
 from rlhf_course.core.entropy import _entropy_and_grad
 from rlhf_course.core.groups import group_advantages
 from rlhf_course.core.inputs import Array, Ints, Mask
-from rlhf_course.core.probability import log_softmax, sigmoid, softmax
+from rlhf_course.core.probability import log_softmax, softmax
 from rlhf_course.notebook.checking.kinds import Mistakes
 from rlhf_course.training.loop import P, repeated
 from rlhf_course.training.policy import Reward
 from rlhf_course.world.language import END, MAX_TOKENS, mask_of
 
+from .model import inputs_before
 from .solutions import (
     ONE_HOT,
     Three,
     Weights,
     WorkedPolicy,
-    adam,
     forward,
     generate,
     gradients,
     grpo_d_logp,
     grpo_loop,
-    imitate,
-    inputs_before,
     pick,
-    rejection_sampling,
-    reward_loss_and_grads,
     sft_loss_and_grad,
     through_layers,
 )
-
-INPUTS = Mistakes()
-
-
-@INPUTS.mistake(
-    "counts that include the token being predicted",
-    "The network would read its answer off its input. Count only the columns before t.",
-)
-def counts_leak(prompt_ids: Ints, tokens: Ints) -> Array:
-    inputs = inputs_before(prompt_ids, tokens)
-    inputs[..., 3:10] += ONE_HOT[tokens][..., :END]
-    return inputs
-
-
-@INPUTS.mistake(
-    "giving the token being predicted as the last token",
-    "At column t, the last token is the one in column t - 1.",
-)
-def last_leaks(prompt_ids: Ints, tokens: Ints) -> Array:
-    inputs = inputs_before(prompt_ids, tokens)
-    inputs[..., 10:18] = ONE_HOT[tokens]
-    return inputs
-
-
-@INPUTS.mistake(
-    "wrapping round to the final column at the start",
-    "In Python, column -1 is the final one. What does the task put before the first token?",
-)
-def wraps_round(prompt_ids: Ints, tokens: Ints) -> Array:
-    inputs = inputs_before(prompt_ids, tokens)
-    inputs[:, 0, 10:18] = ONE_HOT[tokens[:, -1]]
-    return inputs
-
-
-@INPUTS.mistake("no last token at the start", "What does the task put before the first token?")
-def nothing_at_first(prompt_ids: Ints, tokens: Ints) -> Array:
-    inputs = inputs_before(prompt_ids, tokens)
-    inputs[:, 0, 10:18] = 0
-    return inputs
-
 
 FORWARD = Mistakes()
 
@@ -173,37 +129,6 @@ def averaged(
     return gradients(weights, inputs, tokens, d_logp / rows, d_values / rows, d_entropy / rows)
 
 
-ADAM = Mistakes()
-
-
-@ADAM.mistake("stepping down the gradient", "This gradient is an objective's, and not a loss's.")
-def descends(
-    weight: Array, grad: Array, mean: Array, square: Array, steps: int, lr: float
-) -> Three:
-    return adam(weight, grad, mean, square, steps, -lr)
-
-
-@ADAM.mistake(
-    "leaving out the bias correction", "Both averages start at 0, so at first both are too small."
-)
-def uncorrected(
-    weight: Array, grad: Array, mean: Array, square: Array, steps: int, lr: float
-) -> Three:
-    _, mean, square = adam(weight, grad, mean, square, steps, lr)
-    return weight + lr * mean / (np.sqrt(square) + 1e-8), mean, square
-
-
-@ADAM.mistake(
-    "returning the corrected averages",
-    "The correction is for this step's move alone. The next step would apply it a second time.",
-)
-def keeps_correction(
-    weight: Array, grad: Array, mean: Array, square: Array, steps: int, lr: float
-) -> Three:
-    weight, mean, square = adam(weight, grad, mean, square, steps, lr)
-    return weight, mean / (1 - 0.9**steps), square / (1 - 0.99**steps)
-
-
 POLICY = Mistakes()
 
 
@@ -262,68 +187,10 @@ def objectives_gradient(logp: Array, starts: Ints, stops: Ints) -> Pair:
     return loss, -grad
 
 
-REWARD_NETWORK = Mistakes()
 Fitted = tuple[float, Array, Array]
 
 
-@REWARD_NETWORK.mistake(
-    "subtracting the inputs before the network",
-    "That is the same only for a linear model. Score each response, and then subtract.",
-)
-def subtracts_first(first: Array, second: Array, winners: Array, losers: Array) -> Fitted:
-    return reward_loss_and_grads(first, second, winners - losers, 0 * losers)
-
-
-@REWARD_NETWORK.mistake(
-    "a gradient through the winner alone", "The same weights scored the loser, with the other sign."
-)
-def winner_alone(first: Array, second: Array, winners: Array, losers: Array) -> Fitted:
-    loss, _, d_second = reward_loss_and_grads(first, second, winners, losers)
-    won, lost = np.tanh(winners @ first), np.tanh(losers @ first)
-    slopes = -sigmoid((lost - won) @ second) / len(won)
-    return loss, (winners.T * slopes) @ (1 - won**2) * second, d_second
-
-
-@REWARD_NETWORK.mistake(
-    "gradients of the summed loss", "The loss is a mean over pairs, so its gradients are means too."
-)
-def summed(first: Array, second: Array, winners: Array, losers: Array) -> Fitted:
-    loss, d_first, d_second = reward_loss_and_grads(first, second, winners, losers)
-    return loss, len(winners) * d_first, len(winners) * d_second
-
-
-REJECTION = Mistakes()
 Rates = Iterable[float]
-
-
-@REJECTION.mistake(
-    "keeping the best of the whole batch",
-    "An easy prompt would then crowd out a hard one. Keep one response from each group.",
-)
-def best_overall(
-    start: P, reward: Reward, prompts: Sequence[str], n: int, rates: Rates, rng: Generator
-) -> P:
-    drawn = start.sample(repeated(prompts, n), rng)
-    return imitate(start, drawn[np.argsort(-reward(drawn), kind="stable")[: len(prompts)]], rates)
-
-
-@REJECTION.mistake(
-    "taking a place in a group for a row of the batch", "Group i starts at row i times n."
-)
-def no_offset(
-    start: P, reward: Reward, prompts: Sequence[str], n: int, rates: Rates, rng: Generator
-) -> P:
-    drawn = start.sample(repeated(prompts, n), rng)
-    return imitate(start, drawn[reward(drawn).reshape(-1, n).argmax(axis=1)], rates)
-
-
-@REJECTION.mistake(
-    "climbing the SFT loss", "`backward` takes the gradient of an objective. What is a loss's?"
-)
-def climbs_loss(
-    start: P, reward: Reward, prompts: Sequence[str], n: int, rates: Rates, rng: Generator
-) -> P:
-    return rejection_sampling(start, reward, prompts, n, [-rate for rate in rates], rng)
 
 
 GRPO = Mistakes()

@@ -5,8 +5,9 @@ from numpy.random import Generator
 
 from rlhf_course.core.gradient_check import numerical_gradient
 from rlhf_course.core.probability import log_softmax, sampling_probs
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 
+from .model import adam
 from .solutions import sft_loss_and_grad
 
 
@@ -97,4 +98,53 @@ def bug_in_the_sft_loss(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [tempered_chance, logit_gradient, bug_in_the_sft_loss]
+def scaled_gradient(rng: Generator) -> Problem:
+    times, lr = int(rng.choice([10, 32, 64, 100])), rng.choice([0.001, 0.003, 0.01, 0.02])
+    zeros, gradient = np.zeros(2), np.array([0.5, -2.0])
+    sound, faulty = (adam(zeros, g, zeros, zeros, 1, lr)[0] for g in (gradient, times * gradient))
+    return choose(
+        rng,
+        f"Your `backward` sums over a batch of {times}, where it should average. You train with Adam, "
+        f"at a learning rate of {lr}. What do you see?",
+        "Almost exactly the run that you would have had without the bug.",
+        "Adam divides the gradient by its own typical size, so a constant factor cancels. Only a "
+        "check of the gradient itself can catch this.",
+        {
+            f"Steps that are {times} times too long.": (
+                "That would be so for plain gradient steps. What does Adam divide by?"
+            ),
+            f"Steps that are {times} times too short.": (
+                "The running square grows, but the running mean grows with it."
+            ),
+            "A run that heads for another optimum.": (
+                "A positive factor does not change where the gradient is 0."
+            ),
+        },
+        lambda: np.allclose(sound, faulty),
+    )
+
+
+def end_left_out(rng: Generator) -> Problem:
+    start, words = int(rng.integers(2, 6)), int(rng.integers(2, 7))
+    end = start + words
+    return choose(
+        rng,
+        f"Each SFT example has {start} tokens of prompt, {words} words, and the end token. A trainer's "
+        f"loss counts the {words} words alone. The loss falls nicely. What is wrong with the trained model?",
+        "It has not been taught when to stop.",
+        "Stopping is a choice like any other. The model learns it only if the end token is in the loss.",
+        {
+            "It ignores the prompt, which was not in the loss.": (
+                "The prompt is still an input, and the words are predicted from it."
+            ),
+            "It stops too early.": "Nothing in this loss ever makes the end token likelier.",
+            "Nothing, since the loss fell.": "A loss says nothing of the tokens that it leaves out.",
+        },
+        lambda: (
+            sft_loss_and_grad(-np.ones((1, end + 1)), np.array([start]), np.array([end]))[1][0, end]
+            == 0
+        ),
+    )
+
+
+KINDS = [tempered_chance, logit_gradient, bug_in_the_sft_loss, scaled_gradient, end_left_out]

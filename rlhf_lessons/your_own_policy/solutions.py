@@ -10,24 +10,16 @@ from rlhf_course.core.clipping import clipped_objective_and_grad
 from rlhf_course.core.entropy import _entropy_and_grad
 from rlhf_course.core.groups import group_advantages
 from rlhf_course.core.inputs import Array, Ints, Mask
-from rlhf_course.core.probability import log_softmax, sigmoid, softmax
+from rlhf_course.core.probability import log_softmax, softmax
 from rlhf_course.training.loop import P, repeated
 from rlhf_course.training.policy import Evaluation, Responses, Reward
-from rlhf_course.world.language import END, MAX_TOKENS, PROMPTS, mask_of, prompt_ids
+from rlhf_course.world.language import END, MAX_TOKENS, mask_of, prompt_ids
+
+from .model import adam, inputs_before
 
 Weights = Sequence[Array]
 Three = tuple[Array, Array, Array]
 ONE_HOT = np.eye(END + 1)
-
-
-def inputs_before(prompt_ids: Ints, tokens: Ints) -> Array:
-    said = ONE_HOT[tokens]
-    inputs = np.zeros((*tokens.shape, 24))
-    inputs[..., :3] = np.eye(len(PROMPTS))[prompt_ids, None]
-    inputs[..., 3:10] = (said.cumsum(axis=1) - said)[..., :END]
-    inputs[:, 0, 10 + END], inputs[:, 1:, 10:18] = 1, said[:, :-1]
-    inputs[..., 18:] = np.eye(MAX_TOKENS)
-    return inputs
 
 
 def forward(weights: Weights, inputs: Array) -> Three:
@@ -64,12 +56,6 @@ def gradients(
     d_logits = d_logp[:, None] * (ONE_HOT[tokens] - np.exp(logp))
     d_logits += d_entropy[:, None] * _entropy_and_grad(logp)[1]
     return through_layers(weights, inputs, hidden, np.column_stack([d_logits, d_values]))
-
-
-def adam(weight: Array, grad: Array, mean: Array, square: Array, steps: int, lr: float) -> Three:
-    mean, square = 0.9 * mean + 0.1 * grad, 0.99 * square + 0.01 * grad**2
-    move = mean / (1 - 0.9**steps) / (np.sqrt(square / (1 - 0.99**steps)) + 1e-8)
-    return weight + lr * move, mean, square
 
 
 class WorkedPolicy:
@@ -127,16 +113,6 @@ def sft_loss_and_grad(logp: Array, starts: Ints, stops: Ints) -> tuple[float, Ar
     columns = np.arange(logp.shape[1])
     counted = (columns >= starts[:, None]) & (columns < stops[:, None])
     return float(-logp[counted].mean()), counted / -counted.sum()
-
-
-def reward_loss_and_grads(
-    first: Array, second: Array, winners: Array, losers: Array
-) -> tuple[float, Array, Array]:
-    won, lost = np.tanh(winners @ first), np.tanh(losers @ first)
-    margins = (won - lost) @ second
-    slopes = -sigmoid(-margins) / len(margins)
-    d_first = (winners.T * slopes) @ (1 - won**2) - (losers.T * slopes) @ (1 - lost**2)
-    return float(np.logaddexp(0, -margins).mean()), d_first * second, slopes @ (won - lost)
 
 
 def imitate(start: P, shown: Responses, rates: Iterable[float]) -> P:

@@ -1,4 +1,5 @@
 import re
+import tomllib
 
 import pytest
 
@@ -50,3 +51,14 @@ def test_the_syllabus_gives_a_lessons_own_minutes_which_cover_its_exercises(less
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert re.findall(rf"{lesson}\.ipynb\).*\| (\d+) \|", readme) == [minutes]
     assert sum(exercise.minutes for exercise in lessons()[lesson]) < int(minutes)
+
+
+def test_the_readme_has_the_courses_parts_and_what_each_lesson_needs():
+    parts = tomllib.loads((ROOT / "rlhf_lessons/course.toml").read_text(encoding="utf-8"))["parts"]
+    _, *sections = (ROOT / "README.md").read_text(encoding="utf-8").split("\n### ")
+    for part, section in zip(parts, sections, strict=True):
+        assert section.splitlines()[0].endswith(part["title"])
+        rows = re.findall(r"^\| \[(\d\d) .*\| ([\d, ]*) \| \d+ \|$", section, re.M)
+        assert rows == [(each["number"], ", ".join(each["needs"])) for each in part["lessons"]]
+    listed = [each["number"] for part in parts for each in part["lessons"]]
+    assert listed == [name[:2] for name in LESSONS]

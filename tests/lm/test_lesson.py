@@ -43,7 +43,7 @@ def test_the_defaults_that_the_lesson_quotes_are_trls():
 @pytest.mark.skipif(missing_packages(), reason="needs the lm extra")
 @pytest.mark.parametrize("seed", [*TUNED_ON, *FRESH])
 def test_the_raters_approval_rises_on_held_out_prompts_and_variety_falls(seed, monkeypatch):
-    monkeypatch.delenv("RLHF_COURSE_QUICK", raising=False)
+    monkeypatch.setattr("rlhf_lessons.quick.QUICK", False)
     monkeypatch.chdir(ROOT / "solutions")
     found = {"__name__": "__main__"}
     for cell in code_cells("solutions"):

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from .links import Links
 from .markup import blocks, box, raw, template
 
 _FRONT = Path(__file__).with_name("front.toml")
+_COURSE = files("rlhf_lessons") / "course.toml"
 
 
 def _paths(wanted: Sequence[dict[str, Any]], lessons: Sequence[Lesson]) -> Iterator[dict[str, Any]]:
@@ -24,6 +26,17 @@ def _paths(wanted: Sequence[dict[str, Any]], lessons: Sequence[Lesson]) -> Itera
         if set(names) <= built.keys():
             hours = max(1, round(sum(built[name].minutes for name in names) / 60))
             yield path | {"lessons": [built[name] for name in names], "hours": hours}
+
+
+def _parts(wanted: Sequence[dict[str, Any]], lessons: Sequence[Lesson]) -> Iterator[dict[str, Any]]:
+    """Each part's lessons that were built, with what they need. Private lessons come last."""
+    left = {lesson.name[:2]: lesson for lesson in lessons}
+    for number, part in enumerate(wanted, 1):
+        listed = (each for each in part["lessons"] if each["number"] in left)
+        if rows := [(left.pop(each["number"]), each["needs"]) for each in listed]:
+            yield {"title": f"{number}. {part['title']}", "rows": rows}
+    if left:
+        yield {"title": "More lessons", "rows": [(lesson, []) for lesson in left.values()]}
 
 
 def _figure(wanted: dict[str, str], lessons: Sequence[Lesson], figures: Figures) -> str:
@@ -43,10 +56,12 @@ def _figure(wanted: dict[str, str], lessons: Sequence[Lesson], figures: Figures)
 
 def front(lessons: Sequence[Lesson], manual: Sequence[str], figures: Figures, links: Links) -> str:
     wanted = tomllib.loads(_FRONT.read_text(encoding="utf-8"))
-    paths = list(_paths(wanted["paths"], lessons))
+    course = tomllib.loads(_COURSE.read_text(encoding="utf-8"))
+    paths = list(_paths(course["paths"], lessons))
     return template(
         "index.md",
         lessons=lessons,
+        parts=list(_parts(course["parts"], lessons)),
         manual=manual,
         figure=_figure(wanted["figure"], lessons, figures),
         paths=raw(template("paths.html", paths=paths)) if paths else "",

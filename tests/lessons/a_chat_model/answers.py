@@ -38,11 +38,6 @@ def torch_logp(logits, ids):
     "torch-ppo-step": _STEP,
     "repaired-verifier": _VERIFIER,
     "what-is-kept": "kept_shares = [0.637, 20 / 21]",
-    "torch-pair-loss": """
-def pair_loss(r_winners, r_losers):
-    gaps = r_winners - r_losers
-    return F.binary_cross_entropy_with_logits(gaps, torch.ones_like(gaps))
-""",
 }
 
 ALSO_RIGHT = {
@@ -51,10 +46,6 @@ ALSO_RIGHT = {
         _STEP.replace("optimizer.zero_grad", "model.zero_grad")
         .replace("model(input_ids=ids)", "model.train()(ids.to(model.device))")
         .replace("reference(input_ids", "reference.eval()(input_ids")
-    ],
-    "torch-pair-loss": [
-        "def pair_loss(a, b):\n    return F.softplus(b - a).mean()",
-        "def pair_loss(a, b):\n    return torch.logaddexp(torch.zeros_like(a), b - a).mean()",
     ],
 }
 
@@ -89,21 +80,6 @@ WRONG = {
     "what-is-kept": [
         ("kept_shares = (0.971, 0.952)", "the mean pass rate"),
         ("kept_shares = (0.637, 0.784)", "one reply for each question"),
-    ],
-    "torch-pair-loss": [
-        (
-            "def pair_loss(a, b):\n    return -torch.log(torch.sigmoid(a - b)).mean()",
-            "a large margin",
-        ),
-        (
-            "def pair_loss(a, b):\n    return torch.log(1 + torch.exp(b - a)).mean()",
-            "a large margin",
-        ),
-        ("def pair_loss(a, b):\n    return F.softplus(a - b).mean()", "wrong way round"),
-        (
-            "def pair_loss(a, b):\n    return torch.tensor(F.softplus(b - a).mean().item())",
-            "record",
-        ),
     ],
 }
 

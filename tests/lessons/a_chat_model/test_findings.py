@@ -98,7 +98,7 @@ def test_without_the_extra_results_stay_and_no_torch_answer_is_called_wrong(tmp_
 @pytest.mark.parametrize("seed", FRESH)
 def test_the_findings_hold_on_fresh_seeds(seed, monkeypatch):
     """A failed claim does not stop the run, so that all of each seed's figures are printed."""
-    monkeypatch.delenv("RLHF_COURSE_QUICK", raising=False)
+    monkeypatch.setattr("rlhf_lessons.quick.QUICK", False)
     monkeypatch.setattr(widgets, "_show", lambda widget, text: None)
     monkeypatch.setattr(Picture, "show", lambda self, update=None: print(self.description))
     found, failed = {"__name__": "__main__"}, []

@@ -1,14 +1,4 @@
 RIGHT = {
-    "scratchpad-answer": """
-def final_answer(text):
-    words = text.split()
-    if words[-1] != "so":
-        return -1
-    i = len(words) - 2
-    while i >= 0 and words[i] == "wait":
-        i -= 2
-    return int(words[i]) if i >= 0 else 0
-""",
     "chain-accuracy": """
 def chance_right(slip, digits):
     move = np.full((5, 5), slip / 4)
@@ -23,14 +13,6 @@ def pass_at_k(n, c, k):
         passed += (1 - passed) * min(1, c / (n - i))
     return passed
 """,
-    "majority-vote": """
-def vote_accuracy(counts, right):
-    result = []
-    for row, answer in zip(counts.tolist(), right):
-        top = max(row)
-        result.append(1 / row.count(top) if top and row[answer] == top else 0)
-    return result
-""",
     "penalty-in-a-group": "longest = (-0.04, -1.633, -1.633)",
     "token-weights": """
 def token_weights(mask, method, max_tokens):
@@ -41,50 +23,9 @@ def token_weights(mask, method, max_tokens):
         row /= row.sum() if method == "grpo" else max_tokens
     return weights / mask.shape[0]
 """,
-    "overlong-penalty": """
-def overlong_penalty(lengths, max_tokens, buffer):
-    start = max_tokens - buffer
-    return [0 if n <= start else -1 if n > max_tokens else (start - n) / buffer for n in lengths]
-""",
 }
 
 WRONG = {
-    "scratchpad-answer": [
-        (
-            """
-def final_answer(text):
-    words = text.split()
-    digits = [0] + [int(w) for w in words if w in "01234"]
-    return digits[-1] if words[-1] == "so" else -1
-""",
-            "last digit written",
-        ),
-        (
-            """
-def final_answer(text):
-    words = text.split()
-    before = total = 0
-    for word in words:
-        if word == "wait":
-            total = before
-        elif word != "so":
-            before, total = total, int(word)
-    return total
-""",
-            "truncated",
-        ),
-        (
-            """
-def final_answer(text):
-    words = text.split()
-    stack = []
-    for word in words[:-1]:
-        stack.pop() if word == "wait" else stack.append(int(word))
-    return stack[-1] if stack and words[-1] == "so" else -1
-""",
-            "no step stands",
-        ),
-    ],
     "chain-accuracy": [
         (
             """
@@ -124,22 +65,6 @@ def pass_at_k(n, c, k):
             "all k are wrong",
         ),
     ],
-    "majority-vote": [
-        (
-            """
-def vote_accuracy(counts, right):
-    return np.where(np.argmax(counts, axis=1) == right, 1.0, 0.0)
-""",
-            "first answer",
-        ),
-        (
-            """
-def vote_accuracy(counts, right):
-    return [(row[a] == row.max()) / np.sum(row == row.max()) for row, a in zip(counts, right)]
-""",
-            "no votes",
-        ),
-    ],
     "penalty-in-a-group": [
         ("longest = [-0.04, -1.633, -0.163]", "shrinking"),
         ("longest = [-0.04, -1.414, -1.414]", "sample standard"),
@@ -164,32 +89,10 @@ def token_weights(mask, method, max_tokens):
             "leaving out B",
         ),
     ],
-    "overlong-penalty": [
-        (
-            """
-def overlong_penalty(lengths, max_tokens, buffer):
-    over = lengths - (max_tokens - buffer)
-    return np.where(over > 0, -over / buffer, 0)
-""",
-            "goes on falling",
-        ),
-        (
-            """
-def overlong_penalty(lengths, max_tokens, buffer):
-    return ((lengths - max_tokens + buffer) / buffer).clip(0, 1)
-""",
-            "positive",
-        ),
-    ],
 }
 
 _ROWS = "only the mask's number of rows is read"
 EQUIVALENT = {
-    "majority-vote": {
-        "counts == counts.max(axis=1, keepdims=True) -> counts >= counts.max(axis=1, keepdims=True)": (
-            "no count is above its row's largest"
-        )
-    },
     "token-weights": {
         "len(mask) -> len(np.ones_like(mask))": _ROWS,
         "len(mask) -> len(np.ones_like(mask)) #2": _ROWS,

@@ -22,13 +22,6 @@ def response_mask(tokens, end_id):
 def mean_pool(states, mask):
     return np.array([rows[real].mean(axis=0) for rows, real in zip(states, mask)])
 """,
-    "distinct-bigrams": """
-def distinct_bigrams(tokens, mask):
-    found = []
-    for row, length in zip(tokens, mask.sum(1)):
-        found += [(row[t], row[t + 1]) for t in range(length - 1)]
-    return len(set(found)) / len(found)
-""",
 }
 
 WRONG = {
@@ -105,37 +98,6 @@ def mean_pool(states, mask):
     return np.einsum("btd,bt->bd", states, mask / np.count_nonzero(mask))
 """,
             "whole batch",
-        ),
-    ],
-    "distinct-bigrams": [
-        (
-            """
-def distinct_bigrams(tokens, mask):
-    text = [token for token, real in zip(tokens.flat, mask.flat) if real]
-    return len(set(zip(text, text[1:]))) / (len(text) - 1)
-""",
-            "end to end",
-        ),
-        (
-            """
-def distinct_bigrams(tokens, mask):
-    seen, count = set(), 0
-    for b in range(len(tokens)):
-        for t in range(tokens.shape[1] - 1):
-            if mask[b, t]:
-                seen.add((tokens[b, t], tokens[b, t + 1]))
-                count += 1
-    return len(seen) / count
-""",
-            "steps into",
-        ),
-        (
-            """
-def distinct_bigrams(tokens, mask):
-    codes = (tokens[:, :-1] * 2**20 + tokens[:, 1:])[mask[:, 1:]]
-    return len(set(codes)) / np.count_nonzero(mask)
-""",
-            "number of tokens",
         ),
     ],
 }

@@ -16,10 +16,6 @@ def gspo_gradient(log_ratios, advantages, mask, clip_eps=0.2):
     s[np.sign(advantages) * (s - 1) > clip_eps] = 0
     return np.where(mask, (s * advantages).reshape(-1, 1), 0)
 """,
-    "weighted-baseline": """
-def weighted_advantages(rewards, weights):
-    return rewards - np.average(rewards, weights=weights)
-""",
     "distillation-advantages": """
 def distillation_advantages(logp, logp_teacher, mask, gamma):
     result = np.zeros(mask.shape)
@@ -118,23 +114,6 @@ def gspo_gradient(log_ratios, advantages, mask, clip_eps=0.2):
     return result
 """,
             "by its length",
-        ),
-    ],
-    "weighted-baseline": [
-        (
-            """
-def weighted_advantages(rewards, weights):
-    return rewards - weights @ rewards / len(rewards)
-""",
-            "size of the batch",
-        ),
-        (
-            """
-def weighted_advantages(rewards, weights):
-    b = weights @ rewards / sum(weights)
-    return [w * (r - b) for w, r in zip(weights, rewards)]
-""",
-            "multiplying the advantages",
         ),
     ],
     "distillation-advantages": [

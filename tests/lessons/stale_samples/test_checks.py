@@ -15,10 +15,6 @@ CLIPPED = """
 def sequence_weights(log_ratios, mask, cap):
     return np.exp((log_ratios * mask).sum(axis=1).clip(-20, 20)).clip(max=cap)
 """
-FLOORED = """
-def weighted_advantages(rewards, weights):
-    return rewards - weights @ rewards / max(weights.sum(), 0.01)
-"""
 
 
 def status(exercise_id, cell):
@@ -45,7 +41,3 @@ def test_the_logs_must_be_shifted_by_the_largest(shift):
 
 def test_a_ratio_has_no_limit_but_the_cap():
     assert status("sequence-weights", CLIPPED) == "wrong"
-
-
-def test_small_weights_count_in_full():
-    assert status("weighted-baseline", FLOORED) == "wrong"

@@ -27,7 +27,6 @@ def rloo_loss(logp, logp_ref, mask, scores, beta):
 
 RIGHT = {
     "read-the-log": "from_the_log = (1.2, 0.8)",
-    "trl-advantages": _advantages(),
     "effective-beta": """
 def effective_beta(rewards, advantages, beta):
     return beta / np.polyfit(rewards.ravel(), advantages.ravel(), 1)[0]
@@ -41,10 +40,6 @@ WRONG = {
     "read-the-log": [
         ("from_the_log = (0.3, 1.16)", "whole response"),
         ("from_the_log = (1.2, 0.884)", "one objective by the other"),
-    ],
-    "trl-advantages": [
-        (_advantages("rewards.std(axis=1)[:, None]", "rewards.std()"), "population"),
-        (_advantages(eps=1e-12), "1e-4"),
     ],
     "effective-beta": [
         (

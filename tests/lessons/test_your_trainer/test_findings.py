@@ -18,7 +18,7 @@ from tests.real.test_saved_run import NO_EXTRA, pictures_of, run_all, tagged, te
 
 LESSON = "18_test_your_trainer"
 FRESH = (2, 3, 4)  # the settings and the lesson's asserts were chosen on seeds 0 and 1
-RUNS = ("rloo", "mine", "dpo", "unscaled", "grpo", "cooled", "trimmed", "unlabelled")
+RUNS = ("rloo", "by_hand", "dpo", "unscaled", "grpo", "plain", "cooled", "trimmed", "unlabelled")
 needs_lm = pytest.mark.skipif(missing_packages(), reason="needs the lm extra")
 
 
@@ -39,7 +39,7 @@ def test_without_the_extra_results_stay_and_the_forecast_is_the_learners_own(tmp
         ours, saved = (text_of(cells[cell.id]).partition("\n")[2] for cells in (ran, worked))
         assert ours == LABEL + saved
     drawn = [name for name in ran if name in worked and pictures_of(worked[name])]
-    assert len(drawn) == 4 and all(pictures_of(ran[name]) for name in drawn)
+    assert len(drawn) == 5 and all(pictures_of(ran[name]) for name in drawn)
     assert list(tmp_path.iterdir()) == []
 
 
@@ -57,7 +57,7 @@ def test_the_defaults_in_the_lessons_table_are_trls():
 
 
 @needs_lm
-@pytest.mark.parametrize("scale", ["group", "batch", "none"])
+@pytest.mark.parametrize("scale", ["group", "none"])
 def test_the_advantages_are_those_that_trl_trains_on(scale, tmp_path):
     import datasets
     import trl
@@ -80,7 +80,9 @@ def test_the_advantages_are_those_that_trl_trains_on(scale, tmp_path):
         train_dataset=datasets.Dataset.from_dict({"prompt": ["rate"] * 3}),
         processing_class=_model.tokenizer(),
     ).train()
-    ours = solutions.trl_advantages(rewards, scale).ravel()
+    given = {"np": np}
+    run(next(c.source for c in edition(LESSON).cells if "def trl_advantages" in c.source), given)
+    ours = given["trl_advantages"](rewards, scale).ravel()
     assert sorted(seen) == pytest.approx(sorted(ours), abs=1e-5)  # TRL shuffles its batch
 
 
@@ -124,7 +126,8 @@ def test_a_loss_in_the_wrong_form_gets_advice(change, words):
 @pytest.mark.parametrize("seed", FRESH)
 def test_the_findings_hold_on_fresh_seeds(seed, monkeypatch):
     """A failed claim does not stop the run, so that each seed's whole table is printed."""
-    monkeypatch.delenv("RLHF_COURSE_QUICK", raising=False)
+    monkeypatch.setattr("rlhf_lessons.quick.QUICK", False)
+    monkeypatch.setattr("rlhf_lessons.test_your_trainer.plumbing.STEPS", 150)
     monkeypatch.setattr(widgets, "_show", lambda widget, text: None)
     monkeypatch.setattr(Picture, "show", lambda self, update=None: None)
     found, failed = {"__name__": "__main__"}, []
@@ -136,7 +139,7 @@ def test_the_findings_hold_on_fresh_seeds(seed, monkeypatch):
                 cell.source.splitlines()[error.__traceback__.tb_next.tb_next.tb_lineno - 1]
             )
     print(f"\nseed {found['seed']}: z = {found['z']}")
-    found["report"]({name: found[name] for name in RUNS})
+    found["draw"].report({name: found[name] for name in RUNS})
 
     assert found["seed"] == seed and not failed
     sound = found["rloo"]

@@ -126,24 +126,16 @@ def grpo_loop(reference, reward, prompts, n, beta, epochs, rates, rng):
 """
 
 RIGHT = {
-    "network-inputs": INPUTS,
     "forward-pass": FORWARD,
     "sample-tokens": GENERATE,
     "backward-pass": GRADIENTS,
-    "adam-step": ADAM,
     "own-policy": POLICY,
     "sft-loss": SFT,
-    "reward-network": REWARD,
-    "rejection-sampling": REJECTION,
     "grpo-loop": GRPO,
 }
 
 # Each is the text to find in the right answer, its replacement, and words of the mistake's name.
 _SLIPS = {
-    "network-inputs": [
-        ("last.cumsum(axis=1)", "np.eye(8)[tokens].cumsum(axis=1)", "counts that include"),
-        ("[..., :7], last,", "[..., :7], np.eye(8)[tokens],", "as the last token"),
-    ],
     "forward-pass": [
         ("z - np.logaddexp.reduce(z, axis=1)[:, None]", "z", "the logits"),
         ("reduce(z,", "reduce(out,", "takes in the value"),
@@ -158,10 +150,6 @@ _SLIPS = {
         (" * (1 - h * h)", "", "slope of tanh"),
         ("-d_entropy[:, None] * p * (1 + logp)", "0 * p", "the entropy"),
     ],
-    "adam-step": [
-        ("weight + rate", "weight - rate", "down the gradient"),
-        ("rate * m", "lr * m", "bias correction"),
-    ],
     "own-policy": [
         ("self.k += 1", "self.k = 1", "stays at 1"),
         ("w[...], *self.moments[i] =", "w[...], *_ =", "forgetting"),
@@ -171,16 +159,6 @@ _SLIPS = {
         ("rng.uniform", "np.random.default_rng(0).uniform", "generator alone"),
     ],
     "sft-loss": [("row[a:b]", "row[:b]", "the prompt"), ("a:b]", "a : b + 1]", "at `stop`")],
-    "reward-network": [
-        ("a = a + x.T", "a = a + (sign < 0) * x.T", "winner alone"),
-        (" / len(d)", "", "summed"),
-    ],
-    "rejection-sampling": [
-        ("i + np.argmax", "np.argmax", "place in a group"),
-        ("batch.mask / batch", "-1.0 * batch.mask / batch", "climbing"),
-        ("start.copy()", "start", "train a copy"),
-        ("    return model\n", "", "return the trained"),
-    ],
     "grpo-loop": [
         ("np.exp(now - old)", "np.exp(now - now)", "refreshing"),
         ("reshape(-1, n)", "reshape(1, -1)", "one group"),
@@ -193,12 +171,10 @@ WRONG = {
 }
 
 EQUIVALENT = {
-    "network-inputs": {"END + 1 -> END + 2": "the spare column is never read"},
     "sample-tokens": {
         "totals > draws[:, t, None] -> totals >= draws[:, t, None]": "a tie has probability 0",
         "chosen != END -> chosen < END": "the end token is the largest",
     },
-    "adam-step": {"size + 1e-08 -> size - 1e-08": "a guard, within the rule on small constants"},
     "own-policy": {
         "mask.shape -> np.ones_like(mask).shape": "the same shape",
         "strict=True -> strict=False": "both lists hold three arrays",
