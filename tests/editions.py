@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rlhf_course.notebook import notebooks
-from rlhf_course.notebook.checking.catalogue import lesson_of, lessons
+from rlhf_course.notebook.checking.catalogue import ever_set, lesson_of, lessons
 from rlhf_course.notebook.checking.kinds import Checked, Coding, lacks_torch
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -16,7 +16,7 @@ LESSONS = list(lessons())
 EXERCISES = [exercise for group in lessons().values() for exercise in group]
 # Those in torch are tested where it is installed, as by .ci/lm.
 CHECKED = [e for e in EXERCISES if isinstance(e, Checked) and not lacks_torch(e)]
-UNCHECKED = {exercise.id for exercise in EXERCISES if lacks_torch(exercise)}
+UNCHECKED = {e.id for group in ever_set().values() for e in group if lacks_torch(e)}
 CODING = [exercise for exercise in CHECKED if isinstance(exercise, Coding)]
 
 

@@ -30,7 +30,7 @@ def _draw_sampled(rng: np.random.Generator) -> Case:
 
 _RATIOS_CELL = '''
 def token_ratios(logits, logp_old, tokens, temperature):
-    """logits: (time, vocabulary), from the current policy. logp_old, tokens, result: (time,)."""
+    """logits: the current policy's, (time, vocabulary). The other arrays: (time,)."""
     logp = log_softmax(logits)
     return np.exp(logp[np.arange(len(tokens)), tokens] - logp_old)
 '''

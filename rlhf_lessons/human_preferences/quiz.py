@@ -9,18 +9,22 @@ from .solutions import clustered_error, rater_agreement
 
 
 def agreeing_couples(rng: Generator) -> Problem:
-    counts = np.array([rng.multinomial(raters, rng.dirichlet([2, 2, 2])) for raters in (3, 5)])
+    raters = rng.integers(3, 7, 2)
+    counts = np.array([rng.multinomial(each, [0.5, 0.3, 0.2]) for each in raters])
+    couples = raters * (raters - 1) // 2
     agreeing = (counts * (counts - 1) // 2).sum(axis=1)
     votes = dict(zip(("for the first", "for the second", "for a tie"), counts.T, strict=True))
     return Problem(
-        question=f"Three raters judge one pair, and five judge another.{table('Pair', votes)}"
+        question=f"Some raters judge two pairs of responses.{table('Pair', votes)}"
         "Of all the couples of raters who judged the same pair, what fraction voted alike?",
-        answer=agreeing.sum() / 13,
-        working=f"Three raters make 3 couples, of which {agreeing[0]} agree. Five make 10, of which "
-        f"{agreeing[1]} agree. That is {agreeing.sum()} of 13, or {agreeing.sum() / 13:.2f}.",
+        answer=agreeing.sum() / couples.sum(),
+        working=f"The first pair's raters make {couples[0]} couples, of which {agreeing[0]} agree. "
+        f"The second's make {couples[1]}, of which {agreeing[1]} agree. In all, that is "
+        f"{agreeing.sum() / couples.sum():.2f}.",
         mistakes={
-            "That is the fraction of votes on the commonest side.": counts.max(axis=1).sum() / 8,
-            "That couples each rater with themselves too.": (counts**2).sum() / 34,
+            "That is the fraction of votes on the commonest side.": counts.max(axis=1).sum()
+            / raters.sum(),
+            "That couples each rater with themselves too.": (counts**2).sum() / (raters @ raters),
         },
         oracle=lambda: rater_agreement(counts),
     )

@@ -115,7 +115,7 @@ def more_candidates(rng: Generator) -> Problem:
     probs, truth = np.array([0.6 - rare, 0.4, rare]), np.array([0, 1, -rng.integers(1, 3)])
     scores = np.arange(3.0)
     given = {"probability": probs, "reward model's score": scores, "true reward": truth}
-    few, many = best_of_n(probs, scores, n), best_of_n(probs, scores, 1000)
+    few, many = (np.exp(best_of_n(np.log(probs), scores, size)) for size in (n, 1000))
     return choose(
         rng,
         f"A model writes three kinds of response.{table('Kind', given)}You keep the best of $n$ by "

@@ -33,8 +33,8 @@ def gae(
     return advantages.gae(rewards, values, mask, gamma, lam)
 
 
-def whiten(values: Array, mask: Mask) -> Array:
-    return advantages.whiten(values, mask)
+def whiten(array: Array, mask: Mask) -> Array:
+    return advantages.whiten(array, mask)
 
 
 def entropy_and_grad(logits: Array) -> tuple[float, Array]:

@@ -26,7 +26,8 @@ def lesson_code(lesson, *names):
         keeps = ast.unparse(node).startswith("mine.") and "mine" in wanted
         if isinstance(node, ast.Import | ast.ImportFrom) or bound & wanted or keeps:
             needed.append(ast.unparse(node))
-            wanted = (wanted - bound) | (
+            updates = isinstance(node, ast.AugAssign)  # so it needs what it binds
+            wanted = (wanted if updates else wanted - bound) | (
                 _names(node, ast.Load) - local - (_names(node, ast.Store) if is_function else set())
             )
     namespace = {"__name__": "__main__"}

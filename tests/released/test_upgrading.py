@@ -83,9 +83,15 @@ def test_every_answer_lands_in_its_own_cell(release, save):
     for lesson in lessons(release):
         new = Sheet(lesson, carried(save(answered(lesson, release, "My essay."))))
         cells = {each.id: each.source for each in new.notebook.cells}
+        today = {each.id for each in blank(lesson)}
         for name in (c["id"] for c in untouched(lesson, release)["cells"] if "answer-" in c["id"]):
             (exercise,) = [e for e in new.exercises if name == f"answer-{e.id}"]
-            if isinstance(exercise, Checked):
+            if name not in today:  # retired, so it is kept at the end
+                texts = sources(new.notebook)
+                assert (
+                    answers[name] in texts[texts.index(next(t for t in texts if LEFT_OVER in t)) :]
+                )
+            elif isinstance(exercise, Checked):
                 assert cells[name] == answers[name]
             else:
                 assert new.writing(exercise).text == "My essay."

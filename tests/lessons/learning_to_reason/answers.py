@@ -46,7 +46,7 @@ def chance_right(slip, digits):
         ),
     ],
     "price-of-checking": [
-        ("checking = (0.01, 2.636)", "share of attempts"),
+        ("checking = (0.01, 2.636)", "fraction of attempts"),
         ("checking = (1 / 55, 100 / 55)", "not the waits"),
     ],
     "pass-at-k": [

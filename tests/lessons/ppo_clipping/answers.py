@@ -160,8 +160,8 @@ def reuse_batch(logits, actions, advantages, lr, epochs, clip_eps):
 
 EQUIVALENT = {
     "toy-ppo-update": {
-        "clipped_objective_and_grad(logp, frozen, advantages, mask, clip_eps) -> "
-        "clipped_objective_and_grad(logp, frozen, advantages, np.ones_like(mask), clip_eps)": (
+        "clipped_objective_and_grad(logp, logp_old, advantages, mask, clip_eps) -> "
+        "clipped_objective_and_grad(logp, logp_old, advantages, np.ones_like(mask), clip_eps)": (
             "the mask is all True already"
         ),
     },

@@ -78,7 +78,7 @@ def effective_size(log_weights):
         ("effective_fractions = (1.04, 1.480, 50.505)", "mean squared weight"),
     ],
     "four-weights": [
-        ("four_weights = (1.2, 1.2, 2, 1.095)", "edge of the band"),
+        ("four_weights = (1.2, 1.2, 2, 1.095)", "edge of the clipping range"),
         ("four_weights = (1.2, 0, 2, 0)", "arithmetic mean"),
     ],
     "gspo-gradient": [

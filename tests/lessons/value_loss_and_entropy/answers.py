@@ -49,7 +49,7 @@ def gae(rewards, values, mask, gamma=1.0, lam=0.95):
 
 EQUIVALENT = {
     "whiten": {
-        "values[mask].std() + 1e-08 -> values[mask].std() - 1e-08": "either sign avoids 0 / 0",
+        "array[mask].std() + 1e-08 -> array[mask].std() - 1e-08": "either sign avoids 0 / 0",
     },
 }
 

@@ -6,7 +6,7 @@ from rlhf_course.notebook.checking.catalogue import lessons, retired
 from rlhf_course.notebook.checking.judging import judge
 from tests.editions import answer_from
 
-from .answers import ADAM, GENERATE, POLICY, changed
+from .answers import GENERATE, POLICY, changed
 
 LESSON = "14_your_own_policy"
 BY_ID = {e.id: e for e in (*lessons()[LESSON], *retired().get(LESSON, ()))}
@@ -15,20 +15,6 @@ BY_ID = {e.id: e for e in (*lessons()[LESSON], *retired().get(LESSON, ()))}
 def status(exercise_id, cell):
     exercise = BY_ID[exercise_id]
     return judge(exercise, answer_from(exercise, cell)).status
-
-
-@pytest.mark.parametrize(
-    "divisor",
-    [
-        "np.sqrt(v + 1e-8)",
-        "np.sqrt(v + 1e-10)",
-        "np.sqrt(np.maximum(v, 1e-8))",
-        "(v**0.5 + 1e-6)",
-        "np.maximum(v**0.5, 1e-4)",
-    ],
-)
-def test_adams_constant_must_be_small_and_outside_the_root(divisor):
-    assert status("adam-step", changed(ADAM, "(v**0.5 + 1e-8)", divisor)) == "wrong"
 
 
 @pytest.mark.parametrize("divisor", ["max(temperature, 0.01)", "(temperature + 1e-4)"])

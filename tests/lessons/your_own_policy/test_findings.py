@@ -1,14 +1,12 @@
 """What lesson 14 claims. Its settings were tuned on seeds 0 to 2, and its project on 0 to 4."""
 
-import ast
 import re
 
 import numpy as np
 import pytest
 
 from rlhf_course import train_ppo, train_rloo
-from rlhf_course.notebook.checking.catalogue import find, lessons
-from rlhf_course.notebook.checking.kinds import Coding
+from rlhf_course.notebook.checking.catalogue import find
 from rlhf_course.world.language import PROMPTS
 from rlhf_lessons.your_own_policy.invariants import hold
 from rlhf_lessons.your_own_policy.model import every_logp
@@ -22,27 +20,10 @@ LESSON = "14_your_own_policy"
 HELD_OUT = range(11, 16)
 
 
-def lines_of_code(source):
-    """Neither blank lines, nor comments, nor docstrings, nor the `def` lines of the stub."""
-    return sum(
-        isinstance(node, ast.stmt)
-        and not isinstance(node, ast.FunctionDef | ast.ClassDef)
-        and not isinstance(
-            getattr(node, "value", None) if type(node) is ast.Expr else 0, ast.Constant
-        )
-        for node in ast.walk(ast.parse(source))
-    )
-
-
-def test_the_learner_writes_100_lines():
-    assert lines_of_code('def f():\n    """Words."""\n    # why\n\n    x = 1\n    return x') == 2
-    answers = [answer_source(e) for e in lessons()[LESSON] if isinstance(e, Coding)]
-    assert sum(map(lines_of_code, answers)) >= 100
-
-
-def lesson_with(*pieces):
+def lesson_with(*pieces, seed=0):
     """The worked answers, and then the worked edition's cells that hold these pieces of text."""
     names = answer_from(find("grpo-loop"), answer_source(find("grpo-loop"))).__globals__
+    names["seed"] = seed
     for cell in edition(LESSON).cells:
         if cell.cell_type == "code" and any(piece in cell.source for piece in pieces):
             run(cell.source, names)
@@ -50,10 +31,8 @@ def lesson_with(*pieces):
 
 
 def own_sft(seed):
-    names = lesson_with("summarise, network =", "def fine_tune")
-    assert names["build"].__wrapped__ is names["MyPolicy"]
-    names["seed"] = seed
-    return names, names["fine_tune"](names["shown"].mask.sum(axis=1))
+    names = lesson_with("def imitate", seed=seed)
+    return names, names["sft"]
 
 
 def shares(names, sft, trained):
@@ -102,7 +81,7 @@ def test_the_lessons_claims_hold_on_other_seeds(seed, monkeypatch):
 
 @pytest.fixture(scope="module")
 def methods():
-    return lesson_with("def fine_tune", "def fit_network", "def baseline", "def better")
+    return lesson_with("def baseline", "def better")
 
 
 def percentages(method, seeds):
