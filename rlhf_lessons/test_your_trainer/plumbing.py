@@ -19,7 +19,7 @@ Rows = list[dict[str, Any]]
 
 
 def hide_library_bars() -> None:
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()
     datasets.disable_progress_bars()
 
 

@@ -74,7 +74,7 @@ UNTIDY = {
     "a library that the grader lacks": [f"import nowhere, math\nscale = [math.cos(0)]\n{SCALED}", CHECK],
     "a file that the grader lacks": [f"notes = open('notes.txt').read()\n{RIGHT}", CHECK],
     "a variable of the lesson's": ["scale = payoffs[1:]", SCALED, CHECK],
-    "the same, two cells deep": ["scale = [len(candidates) / 12]", SCALED, CHECK],
+    "the same, two cells deep": ["scale = [len(batches) / 200]", SCALED, CHECK],
     "a helper in a cell that was broken since": [f"{GOOD}\ndef other(:\n    pass", HELPED, CHECK],
     "a name deleted": [RIGHT, "%xdel surrogate", RIGHT, CHECK],
 }  # fmt: skip

@@ -27,9 +27,11 @@ def test_each_right_answer_gets_the_marks_that_its_release_gave(release, tmp_pat
     now = {row["exercise"]: row["score"] for row in rows if row["student"] == "ada"}
     then = {name: score for name, score in stored(release, "marks.json").items() if score}
     assert len(then) > 50 and {name: now[name] for name in then} == then
-    assert {
-        row["status"] for row in rows if row["student"] == "bo" and row["max_score"] != "0"
-    } == {"not attempted"}
+    was_set = {cell["id"] for n in lessons(release) for cell in untouched(n, release)["cells"]}
+    for row in rows:
+        if row["student"] == "bo" and row["max_score"] != "0":
+            is_new = f"answer-{row['exercise']}" not in was_set
+            assert row["status"] == ("missing" if is_new else "not attempted")
     assert UNCHECKED.isdisjoint(then)
 
 

@@ -16,7 +16,7 @@ from rlhf_course.notebook.checking.kinds import Checked
 from rlhf_course.notebook.reading.fingerprints import blank
 from rlhf_course.notebook.reading.sheets import Sheet, read_sheet
 from rlhf_course.notebook.reading.upgrading import LEFT_OVER, upgraded
-from tests.editions import UNCHECKED
+from tests.editions import EXERCISES, UNCHECKED
 from tests.grading.services import DOT, WRONG
 from tests.grading.simulated import (
     LESSON,
@@ -87,10 +87,8 @@ def test_every_answer_lands_in_its_own_cell(release, save):
         for name in (c["id"] for c in untouched(lesson, release)["cells"] if "answer-" in c["id"]):
             (exercise,) = [e for e in new.exercises if name == f"answer-{e.id}"]
             if name not in today:  # retired, so it is kept at the end
-                texts = sources(new.notebook)
-                assert (
-                    answers[name] in texts[texts.index(next(t for t in texts if LEFT_OVER in t)) :]
-                )
+                at_the_end = "\n".join(sources(new.notebook)).partition(LEFT_OVER)[2]
+                assert answers.get(name, "My essay.") in at_the_end
             elif isinstance(exercise, Checked):
                 assert cells[name] == answers[name]
             else:
@@ -109,7 +107,8 @@ def test_a_whole_folder_comes_through(release, tmp_path):
         assert read_sheet(tmp_path / name).is_current()
     report = command("progress", tmp_path)[1]
     asked = {name.removeprefix("answer-") for name in stored(release, "answers.json")}
-    assert len(re.findall("^  solved ", report, re.M)) == len(asked - UNCHECKED)
+    still_set = asked & {exercise.id for exercise in EXERCISES}
+    assert len(re.findall("^  solved ", report, re.M)) == len(still_set - UNCHECKED)
     after = contents(tmp_path)
     assert "0 copied, 0 updated" in started(tmp_path) and contents(tmp_path) == after
 

@@ -136,7 +136,7 @@ def test_no_worked_answer_is_anywhere_but_in_the_wheel(site):
     ]
     assert leaks == []
     # The search would find a line of code if it were there, highlighted as it is.
-    assert squeezed("drift = np.array([np.exp(logp) @ (logp - logp_old)") in said[CLIPPING]
+    assert squeezed("distances.append(p @ (logp - logp_old))") in said[CLIPPING]
     (wheel,) = site.out.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         packed = [name for name in archive.namelist() if name.endswith(".ipynb")]
@@ -317,7 +317,9 @@ def test_without_scripts_the_first_picture_the_formulas_and_the_folds_work(site,
         expect(picture).to_be_hidden()
         page.locator(".reveal:has([data-panel]) > summary").click()
         expect(picture).to_be_visible()
-        assert picture.get_attribute("alt") == "With A = -1, the objective is flat below ρ = 0.8"
+        assert (
+            picture.get_attribute("alt") == "One token's clipped objective, with A = -1 and ε = 0.2"
+        )
         assert page.locator("[data-panel] .value").all_inner_texts() == ["-1", "0.2"]
         expect(page.locator(".equation").first).to_be_visible()
 
@@ -375,7 +377,7 @@ def test_search_the_glossary_and_next_lead_where_they_should(site, page):
     page.get_by_placeholder("Search").fill("advantage")
     page.get_by_placeholder("Search").press("Enter")
     excerpt = page.locator("#search-results li", has_text="04 · PPO clipping").first
-    expect(excerpt).to_contain_text("A is the advantage", timeout=90_000)
+    expect(excerpt).to_contain_text("Their advantages", timeout=90_000)
     assert "\\" not in excerpt.text_content()
     page.locator("#search-results").get_by_role("link", name="04 · PPO clipping").first.click()
     page.locator("a.prev-page").click()

@@ -8,15 +8,13 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from rlhf_course.notebook.checking.catalogue import find
-from rlhf_course.notebook.checking.problems import kinds
 from rlhf_course.notebook.notebooks import Node, tags_of
 from rlhf_course.notebook.saved_run import LABEL
 
 from . import quiz
-from .dependencies import lenders
 from .figures import Figures, Output, has_panel
 from .markup import blocks, box, fenced, folded, raw
-from .running import Run, code_of
+from .running import Run
 
 _EXPLANATION = re.compile(r"<details>\n<summary>.*?</summary>\n\n(.*)\n\n</details>", re.S)
 
@@ -144,12 +142,5 @@ class Page:
 
     def source(self, offer: str) -> str:
         """`offer` says how to run the notebook, and stands under the lesson's opening."""
-        name, notebook = self._lesson.name, self._lesson.notebook
-        heading, _, opening = notebook.cells[0].source.partition("\n")
-        text = blocks(heading, box("opening", opening), offer, *self._body())
-        if name not in kinds():
-            before, close, after = text.partition("\n## Reading\n")
-            text = blocks(
-                before, quiz.revision(lenders(name, code_of(notebook)), name), close + after
-            )
-        return text
+        heading, _, opening = self._lesson.notebook.cells[0].source.partition("\n")
+        return blocks(heading, box("opening", opening), offer, *self._body())

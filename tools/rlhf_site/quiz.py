@@ -1,7 +1,5 @@
 """A few of a lesson's quiz problems, with what `static/quiz.js` needs to mark them."""
 
-from collections.abc import Sequence
-
 from rlhf_course.notebook.checking.problems import kinds, pose
 
 from .markup import blocks, box, folded, raw, template
@@ -32,20 +30,3 @@ def _problem(lesson: str, kind: int) -> str:
 def problems(lesson: str) -> str:
     """One of each kind."""
     return blocks(*(_problem(lesson, kind) for kind in range(len(kinds()[lesson]))))
-
-
-def revision(lenders: Sequence[str], lesson: str) -> str:
-    """For a lesson with no quiz: three problems on the lessons whose functions it uses, or else on
-    the last one before it."""
-    earlier = [name for name in kinds() if name < lesson]
-    sources = [name for name in earlier if name in lenders][-3:] or earlier[-1:]
-    chosen = sorted((kind, name) for name in sources for kind in range(len(kinds()[name])))[:3]
-    if not chosen:
-        return ""
-    links = ", ".join(f"[{name[:2]}]({name}.ipynb)" for name in sources)
-    return blocks(
-        "## Quiz",
-        f"This lesson has no problems of its own. These revise what it builds on, from "
-        f"lesson{'s' * (len(sources) > 1)} {links}.",
-        *(_problem(name, kind) for kind, name in chosen),
-    )

@@ -19,7 +19,7 @@ PROMPT = WORLD.prompts[0]
 
 @cache
 def lesson():
-    names = lesson_code(LESSON, "corrections", "exact", "truncated", "ppo", "cispo")
+    names = lesson_code(LESSON, "mine", "corrections", "exact", "truncated", "ppo", "cispo")
     limited = {"truncated": names["truncated"], "PPO": names["ppo"], "CISPO": names["cispo"]}
     return names["exact"], names["corrections"] | limited | {"GSPO": names["mine"].gspo_gradient}
 

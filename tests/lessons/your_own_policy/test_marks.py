@@ -35,7 +35,7 @@ def test_a_class_is_found_in_a_cell_of_the_learners_own_with_no_check(results): 
 def test_the_check_names_the_earlier_answer_that_a_method_calls(capsys):
     check(OWN.id, answer_from(OWN, WRONG["backward-pass"][0][0] + POLICY))
     said = capsys.readouterr().out
-    assert "breaks the rule" in said and "your `gradients`, which fails" in said
+    assert said.startswith("Not yet") and "your `gradients`, which fails" in said
 
 
 def test_a_class_that_is_half_written_is_told_which_method_is_missing(capsys):

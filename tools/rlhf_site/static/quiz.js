@@ -7,7 +7,7 @@ for (const problem of document.querySelectorAll(".problem")) {
   const slips = [...problem.querySelectorAll(".slip")];
 
   function number(text) {
-    const parts = text.toLowerCase().replaceAll("−", "-").replace(/^\s*line/, "").split("/");
+    const parts = text.toLowerCase().replaceAll("−", "-").trim().replace(form.dataset.item, "").split("/");
     if (parts.length > 2 || parts.some((part) => !part.trim())) return NaN;
     return Number(parts[0]) / Number(parts[1] ?? 1);
   }
