@@ -1,6 +1,5 @@
 """The right answers of lesson 13."""
 
-from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -38,17 +37,7 @@ def mean_pool(states: Array, mask: Mask) -> Array:
     return pooled
 
 
-def real_rows(tokens: Ints, mask: Mask) -> list[Ints]:
-    return [row[real] for row, real in zip(tokens, mask, strict=True)]
-
-
-def bigrams(rows: Iterable[Ints]) -> list[tuple[int, int]]:
-    return [pair for row in rows for pair in pairwise(row.tolist())]
-
-
-def share_distinct(items: list[tuple[int, int]]) -> float:
-    return len(set(items)) / max(len(items), 1)
-
-
 def distinct_bigrams(tokens: Ints, mask: Mask) -> float:
-    return share_distinct(bigrams(real_rows(tokens, mask)))
+    rows = (row[real].tolist() for row, real in zip(tokens, mask, strict=True))
+    bigrams = [pair for row in rows for pair in pairwise(row)]
+    return len(set(bigrams)) / max(len(bigrams), 1)

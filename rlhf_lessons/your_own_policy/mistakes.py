@@ -187,9 +187,6 @@ def objectives_gradient(logp: Array, starts: Ints, stops: Ints) -> Pair:
     return loss, -grad
 
 
-Fitted = tuple[float, Array, Array]
-
-
 Rates = Iterable[float]
 
 

@@ -1,13 +1,3 @@
-def _advantages(
-    group="rewards.std(axis=1, ddof=1)[:, None]", batch="rewards.std(ddof=1)", eps=1e-4
-):
-    return f"""
-def trl_advantages(rewards, scale_rewards):
-    divisors = dict(group={group} + {eps}, batch={batch} + {eps}, none=1)
-    return (rewards - rewards.mean(axis=1)[:, None]) / divisors[scale_rewards]
-"""
-
-
 def _z(sums="(row[real].sum() for row, real in zip(logp + entropy, mask))", count="len(d)"):
     return f"""
 def sampler_z(logp, entropy, mask):

@@ -57,7 +57,7 @@ def test_the_defaults_in_the_lessons_table_are_trls():
 
 
 @needs_lm
-@pytest.mark.parametrize("scale", ["group", "none"])
+@pytest.mark.parametrize("scale", ["group", "batch", "none"])
 def test_the_advantages_are_those_that_trl_trains_on(scale, tmp_path):
     import datasets
     import trl
@@ -80,10 +80,12 @@ def test_the_advantages_are_those_that_trl_trains_on(scale, tmp_path):
         train_dataset=datasets.Dataset.from_dict({"prompt": ["rate"] * 3}),
         processing_class=_model.tokenizer(),
     ).train()
-    given = {"np": np}
-    run(next(c.source for c in edition(LESSON).cells if "def trl_advantages" in c.source), given)
-    ours = given["trl_advantages"](rewards, scale).ravel()
-    assert sorted(seen) == pytest.approx(sorted(ours), abs=1e-5)  # TRL shuffles its batch
+    ours = solutions.trl_advantages(rewards, scale)
+    assert sorted(seen) == pytest.approx(sorted(ours.ravel()), abs=1e-5)  # TRL shuffles its batch
+    if scale != "batch":  # which the lesson leaves out
+        given = {"np": np}
+        run(next(c.source for c in edition(LESSON).cells if "def trl_adv" in c.source), given)
+        assert given["trl_advantages"](rewards, scale) == pytest.approx(ours)
 
 
 @needs_lm

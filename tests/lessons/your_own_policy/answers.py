@@ -3,13 +3,6 @@ def changed(cell, old, new):
     return cell.replace(old, new)
 
 
-INPUTS = """
-def inputs_before(prompt_ids, tokens):
-    last = np.eye(8)[np.column_stack([np.full(len(tokens), END), tokens[:, :-1]])]
-    prompt = np.repeat(np.eye(3)[prompt_ids][:, None], 6, axis=1)
-    place = np.tile(np.eye(6), (len(tokens), 1, 1))
-    return np.concatenate([prompt, last.cumsum(axis=1)[..., :7], last, place], axis=2)
-"""
 FORWARD = """
 def forward(weights, inputs):
     h = np.tanh(np.dot(inputs, weights[0]))
@@ -86,27 +79,6 @@ def sft_loss_and_grad(logp, starts, stops):
         row[a:b] = -1
     grad /= -grad.sum()
     return np.sum(grad * logp), grad
-"""
-REWARD = """
-def reward_loss_and_grads(first, second, winners, losers):
-    d = np.tanh(winners @ first) @ second - np.tanh(losers @ first) @ second
-    a, u = 0, 0
-    for sign, x in ((-1, winners), (1, losers)):
-        g = sign * sigmoid(-d) / len(d)
-        a = a + x.T @ (g[:, None] * second / np.cosh(x @ first) ** 2)
-        u = u + g @ np.tanh(x @ first)
-    return np.mean(np.maximum(-d, 0) + np.log1p(np.exp(-abs(d)))), a, u
-"""
-REJECTION = """
-def rejection_sampling(start, reward, prompts, n, rates, rng):
-    model = start.copy()
-    batch = model.sample(np.repeat(prompts, n).tolist(), rng)
-    r = reward(batch)
-    batch = batch[[i + np.argmax(r[i : i + n]) for i in range(0, len(r), n)]]
-    for lr in rates:
-        model.backward(batch, batch.mask / batch.mask.sum())
-        model.step(lr)
-    return model
 """
 GRPO = """
 def grpo_loop(reference, reward, prompts, n, beta, epochs, rates, rng):

@@ -8,7 +8,7 @@ from tests.editions import answer_from, answer_source
 from tests.grading.simulated import place, worked
 from tests.reading.conftest import results, statuses  # noqa: F401
 
-from .answers import POLICY, WRONG
+from .answers import GRADIENTS, POLICY, WRONG, changed
 
 LESSON, OWN = "14_your_own_policy", find("own-policy")
 
@@ -33,9 +33,9 @@ def test_a_class_is_found_in_a_cell_of_the_learners_own_with_no_check(results): 
 
 
 def test_the_check_names_the_earlier_answer_that_a_method_calls(capsys):
-    check(OWN.id, answer_from(OWN, WRONG["backward-pass"][0][0] + POLICY))
+    check(OWN.id, answer_from(OWN, changed(GRADIENTS, "+= d_logp", "-= d_logp") + POLICY))
     said = capsys.readouterr().out
-    assert said.startswith("Not yet") and "your `gradients`, which fails" in said
+    assert 'breaks the rule "a step goes up' in said and "your `gradients`, which fails" in said
 
 
 def test_a_class_that_is_half_written_is_told_which_method_is_missing(capsys):
