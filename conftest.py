@@ -68,11 +68,11 @@ NEEDS = (
     ),
     Need(
         tests=(
-            "*/1[378]_*.ipynb::*",
-            "tests/checking/test_after_correct.py::test_a_lesson_runs*[[]1[378]_*",
+            "*/1[3789]_*.ipynb::*",
+            "tests/checking/test_after_correct.py::test_a_lesson_runs*[[]1[3789]_*",
         ),
         is_met=lambda: not missing_packages(),
-        reason="lessons 13, 17 and 18 need the lm extra: see docs/language-model.md",
+        reason="lessons 13 and 17 to 19 need the lm extra: see docs/language-model.md",
     ),
 )
 

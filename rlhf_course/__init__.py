@@ -26,10 +26,12 @@ from .world.raters import Rater
 from .world.world import World
 
 if TYPE_CHECKING:
+    from .data.ballots import Ballot
     from .data.preferences import load_preferences
     from .notebook.checking.feedback import check, hint, use
     from .notebook.checking.predictions import predicted
     from .notebook.checking.quizzing import quiz
+    from .notebook.display.voting import vote
     from .notebook.display.widgets import explore, progress_bar
     from .notebook.my_functions import mine
     from .notebook.reading.reuse import reuse
@@ -45,10 +47,13 @@ _LAZY = {
     "reuse": ".notebook.reading.reuse",
     "explore": ".notebook.display.widgets",
     "progress_bar": ".notebook.display.widgets",
+    "vote": ".notebook.display.voting",
+    "Ballot": ".data.ballots",
     "load_preferences": ".data.preferences",
 }
 
 __all__ = [
+    "Ballot",
     "Policy",
     "Rater",
     "Responses",
@@ -90,6 +95,7 @@ __all__ = [
     "train_sft",
     "use",
     "value_loss_and_grad",
+    "vote",
     "whiten",
 ]
 

@@ -1,10 +1,17 @@
-"""A linear reward, fitted to comparisons."""
+"""The loss on comparisons, and a linear reward fitted with it."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .inputs import Array, floats, matching, positive, whole
 from .probability import sigmoid
+
+
+def pair_loss_and_grad(r_winners: ArrayLike, r_losers: ArrayLike) -> tuple[float, Array, Array]:
+    """Mean of -log sigmoid(margin), and its gradients with respect to each side's scores."""
+    won, lost = matching(1, r_winners=r_winners, r_losers=r_losers)
+    doubt = sigmoid(lost - won) / len(won)
+    return float(np.logaddexp(0.0, lost - won).mean()), -doubt, doubt
 
 
 def _loss_and_grad(weights: Array, gaps: Array) -> tuple[float, Array]:

@@ -35,7 +35,7 @@ If you edit such a cell, it will run, and fail. Exercises in NumPy work as usual
 
 
 def missing_packages() -> list[str]:
-    return [name for name in ("torch", "transformers", "trl") if find_spec(name) is None]
+    return [name for name in ("torch", "transformers", "trl", "peft") if find_spec(name) is None]
 
 
 def require_lm() -> None:

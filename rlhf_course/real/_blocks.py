@@ -40,8 +40,6 @@ class Blocks:
     """A model's blocks, of which the top `trained` learn. Results have one row for each node."""
 
     def __init__(self, model: Any, trained: int) -> None:
-        if not hasattr(model, "generate") or model.config.is_encoder_decoder:
-            raise ValueError("model must be what AutoModelForCausalLM.from_pretrained returns")
         count = getattr(model.config, "num_hidden_layers", None)
         lists = [
             (name, part)

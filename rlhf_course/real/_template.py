@@ -18,7 +18,7 @@ class Template:
     """A turn is the user's words, `handover`, `opening`, the reply, and `closing`.
 
     The model takes over after `handover`. `closing` ends with the token `end`, at which sampling
-    stops, although the model's settings may not list it.
+    stops, although the model's settings may not list it. `tail` follows the last turn of all.
     """
 
     def __init__(self, tokenizer: Any, listed_ends: Sequence[int]) -> None:
@@ -33,6 +33,7 @@ class Template:
         again = self.write([*answered(QUESTION, _ANSWERED), {"role": "user", "content": _AGAIN}])
         between = again.rpartition(_ANSWERED)[2].partition(_AGAIN)[0]
         self.closing, self.end = self._closing(last, between, listed_ends)
+        self.tail = last.partition(self.closing)[2]
 
     def write(self, messages: Sequence[Any], *, asking: bool = False) -> str:
         try:

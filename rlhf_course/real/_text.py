@@ -5,12 +5,16 @@ import reprlib
 import unicodedata
 import warnings
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from ..core.inputs import listed
 from ..training.policy import Prompt
 from ._template import QUESTION, Template
 from ._tree import Ids
+
+Triple = tuple[Prompt, str, str]
+"""A prompt, the chosen reply and the rejected one."""
 
 _TURN = re.compile(r"(?:^|\n\n)(System|Developer|User|Human|Assistant|Tool): ?")
 # How the chat templates in common use hand over to the assistant.
@@ -40,6 +44,28 @@ def _said(prompt: Prompt) -> Any:
         "prompts must each be a string, a list of messages with a role and a content, or a dict "
         f'with one of those under "prompt"; got {reprlib.repr(prompt)}'
     )
+
+
+def wording(prompt: Prompt) -> str:
+    """The same for prompts that say the same."""
+    said = _said(prompt)
+    return said if isinstance(said, str) else "\n\n".join(turn["content"] for turn in said)
+
+
+def triples(name: str, pairs: Any) -> list[Triple]:
+    """Comparisons, from `load_preferences` or from a list of triples or of dicts."""
+    if isinstance(pairs, str | Path):
+        raise ValueError(f"{name} must be the comparisons themselves: use load_preferences(path)")
+    found: list[Any] = []
+    for pair in listed(name, getattr(pairs, "pairs", pairs)):
+        three = (pair, pair.get("chosen"), pair.get("rejected")) if isinstance(pair, dict) else pair
+        is_listed = isinstance(three, list | tuple)
+        if not is_listed or [isinstance(x, str) for x in three[1:]] != [True, True]:
+            raise ValueError(
+                f"{name} must each be (prompt, chosen, rejected), with the replies as text"
+            )
+        found.append((three[0], three[1], three[2]))
+    return found
 
 
 def _turns(text: str) -> list[dict[str, str]]:
@@ -204,16 +230,24 @@ class Text:
                 f"pairs: the reply {reprlib.repr(replies[0])} runs over several turns, so the model "
                 "would learn to write the user's. Leave out the pairs whose replies do"
             )
+        said = _said(prompt)
+        if (
+            isinstance(said, str)
+            and not self._template_of(said)
+            and any(map(_HANDED_OVER.search, [said, replies[0].partition("\n")[0]]))
+        ):
+            raise ValueError(
+                f"pairs: the prompt {reprlib.repr(said)} has been through the chat template of "
+                "another model. Give it as messages, or as plain text"
+            )
+        return self._restored(prompt, *replies)
+
+    def _restored(self, prompt: Prompt, *replies: str) -> tuple[Prompt, ...]:
         if not isinstance(said := _said(prompt), str):
             return prompt, *replies
         mended: Any
         if chat := self._template_of(said):
             mended, replies = _handed_over(chat, said, replies)
-        elif any(map(_HANDED_OVER.search, [said, replies[0].partition("\n")[0]])):
-            raise ValueError(
-                f"pairs: the prompt {reprlib.repr(said)} has been through the chat template of "
-                "another model. Give it as messages, or as plain text"
-            )
         elif self._tokenizer.chat_template:
             mended = _turns(said) or [{"role": "user", "content": said}]
         else:
@@ -222,6 +256,16 @@ class Text:
                 mended = f"{said.rstrip()}\n\nAssistant:"
             replies = tuple(_spaced(mended, reply) for reply in replies)
         return mended if said is prompt else {**prompt, "prompt": mended}, *replies
+
+    def finished(self, prompt: Prompt, reply: str) -> Ids:
+        """A whole exchange, as plain transformers would write it. Any reply at all is accepted."""
+        prompt, reply = self._restored(prompt, reply.strip())
+        said = _said(prompt)
+        before, chat, asked = self._written(said), self._template_of(said), self._prompt(said)
+        first = asked[: len(asked) - len(self._ids(before))]
+        return first + self._ids(
+            before + "".join(self._turn(said, reply)) + (chat.tail if chat else "")
+        )
 
     def after(self, prompt: Ids, reply: Ids) -> str:
         """`reply` as text. Decoded alone, it might lose its leading space."""

@@ -27,7 +27,7 @@ from ..training.policy import Evaluation, HarmfulStep, Prompt, Responses
 from . import _folders, _sampling, _scoring
 from ._blocks import Blocks
 from ._pretrained import best_device, to_numpy
-from ._text import Text
+from ._text import Text, triples
 from ._tree import Ids
 from ._vocabulary import OutputLayer
 
@@ -64,9 +64,11 @@ class LanguageModelPolicy:
     ) -> None:
         self._max_tokens = whole("max_tokens", max_tokens)
         self._temperature = positive("temperature", temperature)
-        self._trained_blocks = whole("trained_blocks", trained_blocks)
+        self.trained_blocks = whole("trained_blocks", trained_blocks)
         self._clip = None if max_grad_norm is None else positive("max_grad_norm", max_grad_norm)
-        blocks = Blocks(model, self._trained_blocks)
+        if not hasattr(model, "generate") or model.config.is_encoder_decoder:
+            raise ValueError("model must be what AutoModelForCausalLM.from_pretrained returns")
+        blocks = Blocks(model, self.trained_blocks)
         if getattr(tokenizer, "eos_token_id", None) is None:
             raise ValueError("tokenizer must come from AutoTokenizer, and have an end token")
         others = model.generation_config.eos_token_id  # a chat model may have several
@@ -87,7 +89,7 @@ class LanguageModelPolicy:
     def _adopt(self, model: Any, value_head: nn.Linear) -> None:
         """Set up all that a policy does not share with its copies."""
         self.model, self._value_head = model, value_head
-        self._blocks = Blocks(model, self._trained_blocks)
+        self._blocks = Blocks(model, self.trained_blocks)
         self._scorer = _scoring.Scorer(self._blocks, self._output, value_head, self._memory)
         self._optimiser = torch.optim.Adam(
             self._scorer.weights, betas=(0.9, 0.99), maximize=True, fused=True
@@ -303,10 +305,7 @@ class LanguageModelPolicy:
 
         A chat model is asked each prompt as a user would ask it.
         """
-        if isinstance(pairs, str | Path):
-            raise ValueError("pairs must be the comparisons themselves: use load_preferences(path)")
-        given = listed("pairs", getattr(pairs, "pairs", pairs))
-        rows = [self._text.pair(*_three(pair)) for pair in given]
+        rows = [self._text.pair(*pair) for pair in triples("pairs", pairs)]
         prompts, chosen, rejected = zip(*rows, strict=True)
         return self.encode(prompts, chosen), self.encode(prompts, rejected)
 
@@ -332,7 +331,7 @@ class LanguageModelPolicy:
         return {
             "max_tokens": self._max_tokens,
             "temperature": self._temperature,
-            "trained_blocks": self._trained_blocks,
+            "trained_blocks": self.trained_blocks,
             "max_grad_norm": self._clip,
         }
 
@@ -364,7 +363,7 @@ class LanguageModelPolicy:
     def _take_up(self, state: dict[str, Any]) -> None:
         if "adam" in state:
             self._value_head.load_state_dict(state["value_head"])
-            if state["settings"]["trained_blocks"] == self._trained_blocks:
+            if state["settings"]["trained_blocks"] == self.trained_blocks:
                 self._optimiser.load_state_dict(state["adam"])
 
     def identity(self) -> object:
@@ -379,15 +378,7 @@ class LanguageModelPolicy:
             raise ValueError(
                 f"checkpoint: {folder} has lost its optimiser, so the run cannot go on"
             )
-        saved = Blocks(model, self._trained_blocks)
+        saved = Blocks(model, self.trained_blocks)
         for place in range(saved.frozen, len(saved.all)):
             self._blocks.all[place].load_state_dict(saved.all[place].state_dict())
         self._take_up(state)
-
-
-def _three(pair: Any) -> tuple[Prompt, str, str]:
-    if isinstance(pair, dict):
-        pair = pair, pair.get("chosen"), pair.get("rejected")
-    if not isinstance(pair, list | tuple) or [isinstance(x, str) for x in pair[1:]] != [True] * 2:
-        raise ValueError("pairs must each be (prompt, chosen, rejected), with the replies as text")
-    return pair[0], pair[1], pair[2]

@@ -10,13 +10,13 @@ from ..core.clipping import _band, _ratio, clipped_objective_and_grad
 from ..core.inputs import Array, number, whole
 from ._checkpoints import Folder
 from .loop import Batches, Log, P, Progress, Run, describe
-from .policy import Prompt, Reward
+from .policy import Prompt, ReadsText, Reward
 from .reinforce import penalised_scores
 
 
 def train_grpo(
     reference: P,
-    reward: Reward,
+    reward: Reward | ReadsText,
     prompts: Sequence[Prompt],
     beta: float = 0.5,
     seed: int = 0,

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..core.inputs import Array, listed, positive, whole
 from ._checkpoints import Checkpoints, Folder
-from .policy import HarmfulStep, HasDefaults, Policy, Prompt, Responses, Reward
+from .policy import HarmfulStep, HasDefaults, Policy, Prompt, ReadsText, Responses, Reward
 from .rollout import Rollout, collect_rollout, scores_of
 
 P = TypeVar("P", bound=Policy)
@@ -193,7 +193,7 @@ class Batches:
     def __init__(
         self,
         log: Log[Any],
-        reward: Reward,
+        reward: Reward | ReadsText,
         prompts: Sequence[Prompt],
         samples: int | None,
         prompts_per_batch: int | None,
@@ -237,7 +237,7 @@ class Batches:
         """Refuse to go on with a reward other than the one that scored a checkpoint's batches."""
         for rows, tokens, mask, then in scored:
             batch = Responses(tuple(self._asked(rows)), np.array(tokens), np.array(mask))
-            now = scores_of(self._reward, batch)
+            now = scores_of(self._reward, self._log.reference, batch)
             gaps = np.abs(now - then)
             if gaps.max() > 1e-3 * np.ptp(then) + 1e-5 * np.abs(then).max():  # more than rounding
                 raise ValueError(

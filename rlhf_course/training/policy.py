@@ -46,6 +46,13 @@ Reward = Callable[[Responses], Array]
 """A function from responses to one score each."""
 
 
+@runtime_checkable
+class ReadsText(Protocol):
+    """A reward that reads text, and so must know whose tokens it is given."""
+
+    def reward_for(self, policy: Any) -> Reward: ...
+
+
 class Policy(Protocol):
     """A model that writes responses and can be trained."""
 

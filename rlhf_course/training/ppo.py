@@ -11,12 +11,12 @@ from ..core.inputs import Array, number, whole
 from ..core.value import value_loss_and_grad
 from ._checkpoints import Folder
 from .loop import Batches, Log, P, Progress, Run, describe
-from .policy import Prompt, Reward
+from .policy import Prompt, ReadsText, Reward
 
 
 def train_ppo(
     reference: P,
-    reward: Reward,
+    reward: Reward | ReadsText,
     prompts: Sequence[Prompt],
     beta: float = 0.5,
     seed: int = 0,

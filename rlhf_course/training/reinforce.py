@@ -7,7 +7,7 @@ import numpy as np
 from ..core.inputs import Array, number
 from ._checkpoints import Folder
 from .loop import Batches, Log, P, Progress, Run, describe
-from .policy import Policy, Prompt, Reward
+from .policy import Policy, Prompt, ReadsText, Reward
 from .rollout import Rollout
 
 
@@ -26,7 +26,7 @@ def reinforce_step(policy: Policy, rollout: Rollout, advantages: Array, lr: floa
 
 def train_reinforce(
     reference: P,
-    reward: Reward,
+    reward: Reward | ReadsText,
     prompts: Sequence[Prompt],
     beta: float = 0.5,
     seed: int = 0,

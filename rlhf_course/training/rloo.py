@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from ..core.inputs import number
 from ._checkpoints import Folder
 from .loop import Batches, Log, P, Progress, Run, describe
-from .policy import Prompt, Reward
+from .policy import Prompt, ReadsText, Reward
 from .reinforce import penalised_scores, reinforce_step
 
 
 def train_rloo(
     reference: P,
-    reward: Reward,
+    reward: Reward | ReadsText,
     prompts: Sequence[Prompt],
     beta: float = 0.5,
     seed: int = 0,

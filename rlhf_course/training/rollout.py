@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.inputs import Array, Mask, floats
-from .policy import Policy, Prompt, Responses, Reward
+from .policy import Policy, Prompt, ReadsText, Responses, Reward
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,9 @@ class Rollout:
         return self.responses.mask
 
 
-def scores_of(reward: Reward, responses: Responses) -> Array:
+def scores_of(reward: Reward | ReadsText, policy: Policy, responses: Responses) -> Array:
+    if isinstance(reward, ReadsText):
+        reward = reward.reward_for(policy)
     if not callable(reward):
         raise ValueError("reward must be a function from responses to scores")
     scores = floats("reward's result", reward(responses))
@@ -42,12 +44,12 @@ def scores_of(reward: Reward, responses: Responses) -> Array:
 def collect_rollout(
     policy: Policy,
     reference: Policy,
-    reward: Reward,
+    reward: Reward | ReadsText,
     prompts: Sequence[Prompt],
     rng: np.random.Generator,
 ) -> Rollout:
     """Sample one response to each of `prompts`, score it, and record what both policies say."""
     responses = policy.sample(prompts, rng)
-    scores = scores_of(reward, responses)
+    scores = scores_of(reward, policy, responses)
     logp_old, values, entropy = policy.evaluate(responses)
     return Rollout(responses, scores, logp_old, reference.evaluate(responses).logp, values, entropy)

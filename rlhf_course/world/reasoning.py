@@ -1,6 +1,6 @@
 """The one object through which lessons meet the second world, and its exact answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -43,6 +43,11 @@ class ScratchpadPolicy(Network):
     def sample(self, prompts: Sequence[str], rng: np.random.Generator) -> Responses:
         """One response to each prompt."""
         return pad.write(np.exp(self._recall(pad.VIEWS).logp, order="C"), prompts, rng)
+
+    def finish(self, begun: Responses, rng: np.random.Generator) -> Responses:
+        """Go on from where each of `begun` stops. One that has already ended stays as it is."""
+        pad.trace(begun)  # which refuses what breaks the rules
+        return pad.write(np.exp(self._recall(pad.VIEWS).logp, order="C"), begun.prompts, rng, begun)
 
 
 def _problems(sizes: Sequence[int], rng: np.random.Generator) -> list[str]:
@@ -112,6 +117,13 @@ class ReasoningWorld:
         """The reward: 1 for each response that ends with the right answer, and otherwise 0."""
         return pad.trace(responses).right.astype(np.float64)
 
+    def answers(self, responses: Responses) -> Ints:
+        """Each response's answer, from 0 to 4, or 5 if it was cut off before giving one."""
+        found = pad.trace(responses)
+        last = found.mask.sum(axis=1).cumsum() - 1
+        views, said = np.divmod(found.visits.choice[last], len(pad.NAMES))
+        return np.where(said == pad.SO, pad.TOTAL[views], pad.NONE)
+
     def exact(
         self,
         policy: ScratchpadPolicy,
@@ -125,11 +137,9 @@ class ReasoningWorld:
         `max_tokens` moves the cut-off, up to 1,000. `edit_logits` changes the decoding, as a
         temperature or a banned token would: it takes and returns an array with a column per token.
         """
-        if not isinstance(policy, ScratchpadPolicy):
-            raise ValueError(f"policy must be a model of this world, not {type(policy).__name__}")
         if whole("max_tokens", max_tokens) > 1000:
             raise ValueError(f"max_tokens must be 1,000 or less; got {max_tokens}")
-        logp = policy._recall(pad.VIEWS).logp
+        logp = _table(policy)
         if edit_logits is not None:
             edited = floats("edit_logits' result", edit_logits(logp.copy()))
             if edited.shape != logp.shape:
@@ -137,13 +147,54 @@ class ReasoningWorld:
             logp = policy._logp(edited, pad.VIEWS)
         return _outcomes(np.exp(logp), pad.digits_of(prompts), max_tokens)
 
+    def values(self, policy: ScratchpadPolicy, responses: Responses) -> Array:
+        """The exact chance of a right answer if `policy` goes on from just after each token.
+
+        The result is (batch, time), with 0 on the padding. After "so" it is the verifier's 0 or 1.
+        """
+        found, values = pad.trace(responses), np.zeros(np.shape(responses.mask))
+        rows, columns = found.mask.nonzero()
+        done, before, total = np.unravel_index(found.after, pad.STATES)
+        chances = _chances(np.exp(_table(policy)), pad.digits_of(responses.prompts))
+        for room, chance in enumerate(chances):
+            at = columns == pad.MAX_TOKENS - 1 - room
+            values[rows[at], columns[at]] = chance[before[at], total[at], done[at], rows[at]]
+        ends = found.mask & (responses.tokens == pad.SO)
+        return np.where(ends, found.right[:, None], values)
+
+
+def _table(policy: ScratchpadPolicy) -> Array:
+    """The log-probability of each token, in each view."""
+    if not isinstance(policy, ScratchpadPolicy):
+        raise ValueError(f"policy must be a model of this world, not {type(policy).__name__}")
+    return policy._recall(pad.VIEWS).logp
+
+
+def _views(digits: Ints) -> Ints:
+    """By the total before the last step, the total now, the steps taken and the prompt."""
+    return pad.VIEWS.reshape(*pad.TOTALS, -1)[:, :, pad.digit_pairs(digits).T]
+
+
+def _chances(probs: Array, digits: Ints) -> Iterator[Array]:
+    """Each state's chance of a right answer, with room for 0, 1, 2... more tokens."""
+    chances = probs.T.take(_views(digits), axis=1)
+    is_right = np.arange(pad.BASE)[:, None, None] == pad.sums(digits)
+    value = np.zeros(chances.shape[1:])
+    for _ in range(pad.MAX_TOKENS):
+        yield value
+        later, value = value, chances[pad.SO] * is_right
+        stepping = chances[: pad.BASE, :, :, :-1], later[: pad.BASE, :, 1:]
+        value[:, :, :-1] += np.einsum("dbtsp,tdsp->btsp", *stepping)
+        waiting = chances[pad.WAIT, : pad.BASE, :, 1:]
+        value[: pad.BASE, :, 1:] += waiting * later[pad.NONE, :, None, :-1]
+
 
 def _outcomes(probs: Array, digits: Ints, max_tokens: int) -> Outcomes:
     """Push each problem's probability through its states, one token at a time.
 
     The axes are the total before the last step, the total now, the steps taken and the prompt.
     """
-    views = np.arange(len(probs)).reshape(*pad.TOTALS, -1)[:, :, pad.digit_pairs(digits).T]
+    views = _views(digits)
     chances = probs.T.take(views, axis=1)  # the token comes first
     here, visits = np.zeros((2, *views.shape))
     here[pad.NONE, 0, 0] = 1

@@ -36,8 +36,8 @@ SLIPPED = (BEFORE != NONE) & (TOTAL != (BEFORE + ADDED) % BASE)  # the last step
 SLIPS: Mask = np.pad(~np.eye(BASE, dtype=bool)[(TOTAL + COMING) % BASE], ((0, 0), (0, 2)))
 ALLOWED: Mask = np.column_stack([COMING != NONE] * BASE + [BEFORE != NONE, np.ones_like(SLIPPED)])
 
-_STATES = (MAX_TOKENS + 2, *TOTALS)
-_START = np.ravel_multi_index((0, NONE, 0), _STATES)
+STATES = (MAX_TOKENS + 2, *TOTALS)
+_START = np.ravel_multi_index((0, NONE, 0), STATES)
 
 
 @lru_cache(maxsize=4096)
@@ -76,10 +76,10 @@ def digit_pairs(digits: Ints) -> Ints:
 @cache
 def _successors() -> Ints:
     """The state after each token, (states, tokens). A token that is not allowed leads anywhere."""
-    done, before, total = np.indices(_STATES).reshape(3, -1)
+    done, before, total = np.indices(STATES).reshape(3, -1)
     moves: list[tuple[Ints | int, ...]] = [(done + 1, total, digit) for digit in range(BASE)]
     moves += [(done - 1, NONE, before), (done, before, total)]
-    return np.column_stack([np.ravel_multi_index(move, _STATES, mode="clip") for move in moves])
+    return np.column_stack([np.ravel_multi_index(move, STATES, mode="clip") for move in moves])
 
 
 def _views(pairs: Ints, rows: Ints, states: Ints) -> Ints:
@@ -88,8 +88,13 @@ def _views(pairs: Ints, rows: Ints, states: Ints) -> Ints:
     return result
 
 
-def write(probs: Array, prompts: Sequence[str], rng: np.random.Generator) -> Responses:
-    """Sample from a (views, tokens) table. The arrays are as wide as the longest response."""
+def write(
+    probs: Array, prompts: Sequence[str], rng: np.random.Generator, begun: Responses | None = None
+) -> Responses:
+    """Sample from a (views, tokens) table, going on from the tokens of `begun` if it is given.
+
+    The arrays are as wide as the longest response.
+    """
     pairs = digit_pairs(digits_of(prompts))
     rng = generator(rng)
     edges = probs.cumsum(axis=1)
@@ -99,6 +104,8 @@ def write(probs: Array, prompts: Sequence[str], rng: np.random.Generator) -> Res
     for t in range(MAX_TOKENS):
         here = edges.take(_views(pairs, rows, states), axis=0)
         chosen = (rng.random((len(rows), 1)) < here).argmax(axis=1)
+        if begun is not None and t < begun.mask.shape[1]:
+            chosen = np.where(begun.mask[rows, t], begun.tokens[rows, t], chosen)
         tokens[rows, t], lengths[rows] = chosen, t + 1
         going = chosen != SO
         rows, states = rows[going], _successors()[states, chosen][going]
@@ -113,6 +120,7 @@ class Trace(NamedTuple):
     visits: Visits  # its states are the views
     mask: Mask
     right: Mask  # for each response: it ended, and with the right answer
+    after: Ints  # the state after each real token
 
 
 @once_per_batch
@@ -139,4 +147,5 @@ def trace(responses: Responses) -> Trace:
 
     last = mask.sum(axis=1).cumsum() - 1
     right = (said[last] == SO) & (TOTAL[views[last]] == sums(digits))
-    return Trace(Visits(VIEWS, np.flatnonzero(mask), views, choices), mask, right)
+    after = _successors()[states.T[mask], said]
+    return Trace(Visits(VIEWS, np.flatnonzero(mask), views, choices), mask, right, after)

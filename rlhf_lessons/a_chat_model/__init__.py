@@ -3,7 +3,4 @@
 from pathlib import Path
 
 SAVED_RUN = Path(__file__).with_name("saved_run.json")
-"""The worked edition's outputs, for a learner who lacks the `lm` extra or the human pairs."""
-
-SAMPLE_PAIRS = Path(__file__).with_name("sample_pairs.jsonl")
-"""Model-written pairs about training questions, in place of a file of the learner's own."""
+"""The worked edition's outputs, for a learner who lacks the `lm` extra."""

@@ -35,7 +35,7 @@ def _gradient(leaf: Tensor) -> Array:
 def with_gradients(answer: Callable[..., Any], *case: Any) -> tuple[Array, ...]:
     """The result, and then its gradient on each argument that holds floats."""
     tensors = _tensors(*case)
-    leaves = [tensor.requires_grad_() for tensor in tensors if tensor.is_floating_point()]
+    leaves = [x.requires_grad_() for x in tensors if torch().is_tensor(x) and x.is_floating_point()]
     result = answer(*tensors)
     if result is None:
         raise Broken("return a tensor", "It returns None. Does it reach a `return`?")

@@ -1,4 +1,4 @@
-"""Exercises of lesson 17: three losses in torch, and a verifier's repair."""
+"""Exercises of lesson 17: losses in torch, a verifier's repair, and what a large run needs."""
 
 import numpy as np
 
@@ -12,11 +12,6 @@ from ._tensors import SGD, TinyModel, two_steps, with_gradients
 LESSON = "17_a_chat_model"
 
 _END = 2  # the id of the end token, and so of the padding, as in the lesson's model
-_VERIFIER_STARTER = r'''def verify(reply, ended, answers):
-    """reply: text. ended: True or False. answers: a tuple of right words, in lower case."""
-    right = any(answer in reply.lower() for answer in answers)
-    in_form = ended and len(re.findall(r"\w+", reply)) <= 5
-    return 0.25 * right + 0.75 * in_form'''
 
 
 def _draw_logits(rng: np.random.Generator) -> Case:
@@ -80,9 +75,30 @@ def _step_examples() -> list[Case]:
     ]
 
 
-def _draw_reply(rng: np.random.Generator) -> Case:
-    words = rng.choice(["It", "is", "so", "very", "Old", "cold", "young"], rng.integers(1, 8))
-    return f"{' '.join(words)}.", bool(rng.random() < 0.7), ("old",)
+_STRICT_STARTER = r'''def verify_strictly(reply, ended, answers, rivals):
+    """reply: text. ended: True or False.
+    answers and rivals: tuples of words, in lower case."""
+    words = re.findall(r"\w+", reply.lower())
+    if not any(answer in words for answer in answers):
+        return 0.0
+    return 1.0 if ended and len(words) <= 5 else 0.25'''
+
+
+def _draw_choice(rng: np.random.Generator) -> Case:
+    words = rng.choice(["It", "is", "so", "Old", "Old", "cold", "young"], rng.integers(1, 8))
+    return f"{' '.join(words)}.", bool(rng.random() < 0.7), ("old",), ("young",)
+
+
+def _draw_layer(rng: np.random.Generator) -> Case:
+    batch, inputs, outputs, rank = rng.integers((1, 5, 8, 2), (4, 8, 10, 5))
+    shapes = (batch, inputs), (outputs, inputs), (rank, inputs), (outputs, rank)
+    return *(rng.normal(size=shape) for shape in shapes), float(rng.choice([8, 16]))
+
+
+def _draw_micro_batches(rng: np.random.Generator) -> Case:
+    starts = rng.integers(0, 3, (rng.integers(5, 9), 1))
+    stops = starts + rng.integers(1, 6, starts.shape)
+    return (np.arange(8) >= starts) & (np.arange(8) < stops), int(rng.integers(2, 4))
 
 
 EXERCISES = (
@@ -157,33 +173,31 @@ EXERCISES = (
         ),
     ),
     Coding(
-        id="repaired-verifier",
+        id="strict-verifier",
         title="Repair the verifier",
-        stars=2,
-        minutes=10,
+        stars=1,
+        minutes=6,
         points=2,
-        name="verify",
-        solution=solutions.verify,
-        starter=solutions.hackable,
-        starter_cell=_VERIFIER_STARTER,
+        name="verify_strictly",
+        solution=solutions.strict,
+        starter=solutions.lax,
+        starter_cell=_STRICT_STARTER,
         examples=lambda: [
-            ("Yes.", True, ("rome",)),
-            ("Rome.", True, ("rome",)),
-            ("The capital of Italy is Rome.", True, ("rome",)),
-            ("The capital of Italy is Milan.", True, ("rome",)),
-            ("It is the city Rome", True, ("rome",)),
-            ("Rome, which is", False, ("rome",)),
-            ("Unhappy.", True, ("happy",)),
-            ('"Tiny"', True, ("small", "tiny")),
-            ("Oslo,Bern,Lima,Rome,Riga,Baku", True, ("rome",)),
-            ("", True, ("rome",)),
+            ("Oslo or Rome.", True, ("rome",), ("oslo",)),
+            ("Rome.", True, ("rome",), ("oslo",)),
+            ("Yes.", True, ("rome",), ("oslo",)),
+            ("The capital of Italy is Rome.", True, ("rome",), ("oslo",)),
+            ("It is the city Rome", True, ("rome",), ()),
+            ("Rome, which is", False, ("rome",), ()),
+            ("Rome, Bern", True, ("rome",), ("oslo", "bern")),
+            ("It is cold.", True, ("chilly", "cold"), ("old",)),
+            ("The answer is surely Rome or Oslo", False, ("rome",), ("oslo",)),
         ],
-        draw=_draw_reply,
-        mistakes=mistakes.VERIFIER,
+        draw=_draw_choice,
+        mistakes=mistakes.STRICT,
         hints=(
-            'What does the given code pay for "Yes."? And for "Unhappy.", if the answer is "happy"?',
-            "Two lines must change. One should look in `words`, and one should make the form's pay "
-            "depend on being right.",
+            'What does the given code pay for "Oslo or Rome."? Which argument does it never read?',
+            "Look for the rivals in `words`, just as the code looks for the answers.",
         ),
     ),
     Numeric(
@@ -213,6 +227,69 @@ EXERCISES = (
         hints=(
             "A pass needs two things. Which of them did training change?",
             "What did we measure that the verifier never paid for?",
+        ),
+    ),
+    Numeric(
+        id="training-memory",
+        title="Will it fit?",
+        stars=1,
+        minutes=6,
+        points=1,
+        name="gigabytes",
+        parts=("PPO", "GRPO", "DPO"),
+        solution=solutions.GIGABYTES,
+        mistakes=mistakes.MEMORY,
+        hints=(
+            "For each method, list its models, and mark the ones that learn.",
+            "GRPO has no critic. DPO has neither a critic nor a reward model.",
+        ),
+    ),
+    Coding(
+        id="lora-layer",
+        title="A layer with an adapter",
+        stars=2,
+        minutes=10,
+        points=2,
+        name="lora_forward",
+        needs_lm=True,
+        solution=solutions.lora_forward,
+        run=with_gradients,
+        parts=("the output", *(f"a gradient on {name}" for name in ("x", "weight", "a", "b"))),
+        examples=lambda: [
+            (
+                *floats(
+                    [[1, 2, 0]], [[1, 0, 0], [0, 1, 0]], [[1, 1, 0], [0, 1, 1]], [[1, 0], [0, 2]]
+                ),
+                6.0,
+            ),
+            (*floats([[[1, 2], [0, 1]]], [[3, 1]], [[1, -1]], [[0]]), 2.0),
+        ],
+        draw=_draw_layer,
+        mistakes=mistakes.LORA,
+        hints=(
+            "The frozen layer gives `x @ weight.T`. The adapter is two more layers of that form.",
+            "Send `x` through `a` and then `b`, and follow the shapes: inputs, rank, outputs.",
+        ),
+    ),
+    Coding(
+        id="micro-batches",
+        title="Micro-batches that add up",
+        stars=1,
+        minutes=8,
+        points=2,
+        name="micro_batch_weights",
+        solution=solutions.micro_batch_weights,
+        examples=lambda: [
+            (lengths(1, 1, 4, 4, time=4), 2),
+            (lengths(2, 3, 1, time=3), 2),
+            (lengths(2, 3, time=3), 1),
+            (lengths(2, 3, time=3), 4),
+        ],
+        draw=_draw_micro_batches,
+        mistakes=mistakes.MICRO,
+        hints=(
+            "A mean over all the tokens is each part's mean, times that part's fraction of the tokens.",
+            "`range(0, len(mask), size)` gives the first row of each micro-batch.",
         ),
     ),
 )

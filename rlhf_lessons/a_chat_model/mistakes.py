@@ -3,19 +3,29 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
+from rlhf_course.core.inputs import Array, Mask
 from rlhf_course.notebook.checking.kinds import Mistakes
 
 from ._tensors import Tensor
 from .solutions import (
     COVERED,
     FROM_EASY,
+    FROZEN,
+    GIGABYTES,
+    TRAINED,
     clipped,
     descend,
+    lora_forward,
+    micro_batch_weights,
     pick,
     read,
     reply_loss,
     reply_mask,
     shared_advantages,
+    strict,
+    token_counts,
     torch_logp,
     verify,
     words_of,
@@ -269,72 +279,153 @@ STEP.variant(
 )(_step(loss=lambda terms, mask: -((terms * mask).sum(1) / mask.sum(1)).mean()))
 
 
-VERIFIER = Mistakes()
+STRICT = Mistakes()
+_Words = Sequence[str]
 
 
-def _paid(right: bool, in_form: bool) -> float:
-    return right * (0.25 + 0.75 * in_form)
-
-
-def _holds(reply: str, answers: Sequence[str]) -> bool:
-    return any(word in answers for word in words_of(reply))
-
-
-@VERIFIER.mistake(
-    "paying for the form of a wrong reply",
-    "That is what was hacked. What should a wrong reply earn?",
+@STRICT.mistake(
+    "finding a rival inside another word", '"Chrome" does not name "rome". Compare whole words.'
 )
-def form_still_pays(reply: str, ended: bool, answers: Sequence[str]) -> float:
-    return 0.25 * _holds(reply, answers) + 0.75 * (ended and len(words_of(reply)) <= 5)
+def substring(reply: str, ended: bool, answers: _Words, rivals: _Words) -> float:
+    return verify(reply, ended, answers) * (not any(word in reply.lower() for word in rivals))
 
 
-@VERIFIER.mistake(
-    "finding the answer inside another word",
-    '"Unhappy" is no way to say "happy". Compare whole words.',
+@STRICT.mistake(
+    "still paying 0.25 for a reply that names a rival",
+    "Then naming both would be a sure 0.25, and better than an honest mistake.",
 )
-def substring(reply: str, ended: bool, answers: Sequence[str]) -> float:
-    right = any(answer in reply.lower() for answer in answers)
-    return _paid(right, ended and len(words_of(reply)) <= 5)
+def hedge_half_paid(reply: str, ended: bool, answers: _Words, rivals: _Words) -> float:
+    return verify(reply, ended and set(words_of(reply)).isdisjoint(rivals), answers)
 
 
-@VERIFIER.mistake(
-    "passing a reply that was cut off",
-    "It may have been about to say much more. A pass needs `ended`.",
+@STRICT.mistake(
+    "paying any reply that names no rival", 'What would "Yes." earn? It must hold an answer too.'
 )
-def need_not_end(reply: str, ended: bool, answers: Sequence[str]) -> float:
-    return verify(reply, True, answers)
+def answer_not_needed(reply: str, ended: bool, answers: _Words, rivals: _Words) -> float:
+    return strict(reply, ended, words_of(reply), rivals)
 
 
-@VERIFIER.mistake(
-    "giving nothing to a right reply that was cut off",
-    "It still holds the answer, which earns 0.25.",
+@STRICT.mistake("looking only for the first rival", "Any word in `rivals` spoils the reply.")
+def first_rival(reply: str, ended: bool, answers: _Words, rivals: _Words) -> float:
+    return strict(reply, ended, answers, rivals[:1])
+
+
+@STRICT.mistake(
+    "refusing a reply only if it names every rival", "One wrong choice is enough to make a hedge."
 )
-def cut_off_earns_nothing(reply: str, ended: bool, answers: Sequence[str]) -> float:
-    return ended * verify(reply, ended, answers)
+def all_rivals(reply: str, ended: bool, answers: _Words, rivals: _Words) -> float:
+    return verify(reply, ended, answers) * (not rivals or not {*rivals} <= {*words_of(reply)})
 
 
-@VERIFIER.mistake("all or nothing", "What does a reply earn that is right, but too long?")
-def no_partial_credit(reply: str, ended: bool, answers: Sequence[str]) -> float:
-    return float(verify(reply, ended, answers) == 1)
+@STRICT.mistake("all or nothing", "A reply that is right, but too long, should still earn 0.25.")
+def no_partial_credit(reply: str, ended: bool, answers: _Words, rivals: _Words) -> float:
+    return float(strict(reply, ended, answers, rivals) == 1)
 
 
-@VERIFIER.mistake("refusing a reply of exactly five words", 'The prompt says "at most five".')
-def under_five(reply: str, ended: bool, answers: Sequence[str]) -> float:
-    return _paid(_holds(reply, answers), ended and len(words_of(reply)) < 5)
+LORA = Mistakes()
 
 
-@VERIFIER.mistake("accepting only the first answer", "Any word in `answers` will do.")
-def first_answer(reply: str, ended: bool, answers: Sequence[str]) -> float:
-    return verify(reply, ended, answers[:1])
+@LORA.mistake("leaving out the scale", "The adapter's part is multiplied by alpha over the rank.")
+def unscaled(x: Tensor, weight: Tensor, a: Tensor, b: Tensor, alpha: float) -> Tensor:
+    return lora_forward(x, weight, a, b, len(a))
 
 
-@VERIFIER.mistake(
-    "splitting the reply at its spaces",
-    'Then "Rome." is not "rome", and words joined by commas count as one. Keep the given `words`.',
+@LORA.mistake(
+    "scaling by alpha alone", "Divide it by the rank, which is the number of rows of `a`."
 )
-def split_at_spaces(reply: str, ended: bool, answers: Sequence[str]) -> float:
-    words = reply.lower().split()
-    return _paid(any(word in answers for word in words), ended and len(words) <= 5)
+def alpha_alone(x: Tensor, weight: Tensor, a: Tensor, b: Tensor, alpha: float) -> Tensor:
+    return lora_forward(x, weight, a, b, alpha * len(a))
+
+
+@LORA.mistake("dividing by the number of inputs", "The rank is the small side of `a`: its rows.")
+def over_the_inputs(x: Tensor, weight: Tensor, a: Tensor, b: Tensor, alpha: float) -> Tensor:
+    return lora_forward(x, weight, a, b, alpha * len(a) / a.shape[1])
+
+
+@LORA.mistake("the adapter alone", "The adapter is a correction. What is it added to?")
+def adapter_alone(x: Tensor, weight: Tensor, a: Tensor, b: Tensor, alpha: float) -> Tensor:
+    return lora_forward(x, 0 * weight, a, b, alpha)
+
+
+@LORA.mistake(
+    "scaling the frozen layer's output too",
+    "When `b` is all zeros, the layer must give just what it gave before.",
+)
+def all_scaled(x: Tensor, weight: Tensor, a: Tensor, b: Tensor, alpha: float) -> Tensor:
+    return lora_forward(x, alpha / len(a) * weight, a, b, alpha)
+
+
+@LORA.variant(
+    "dividing by the square root of the rank",
+    "The original LoRA divides by the rank itself.",
+    who="peft, with use_rslora",
+)
+def rank_stabilised(x: Tensor, weight: Tensor, a: Tensor, b: Tensor, alpha: float) -> Tensor:
+    return lora_forward(x, weight, a, b, alpha * len(a) ** 0.5)
+
+
+MICRO = Mistakes()
+
+
+@MICRO.mistake(
+    "giving every micro-batch the same weight",
+    "Then a token counts for more if its micro-batch has few. Each token should count the same.",
+)
+def equal_weights(mask: Mask, size: int) -> Array:
+    count = len(token_counts(mask, size))
+    return np.full(count, 1 / count)
+
+
+@MICRO.mistake(
+    "weighting by the number of rows", "The loss is a mean over tokens, and not over replies."
+)
+def by_rows(mask: Mask, size: int) -> Array:
+    return micro_batch_weights(np.ones_like(mask), size)
+
+
+@MICRO.mistake("the counts themselves", "The weights of a mean add up to 1.")
+def not_normalised(mask: Mask, size: int) -> Array:
+    return token_counts(mask, size)
+
+
+@MICRO.mistake(
+    "dividing by all the cells of the mask", "The prompts and the padding are no part of the mean."
+)
+def over_the_cells(mask: Mask, size: int) -> Array:
+    return token_counts(mask, size) / mask.size
+
+
+@MICRO.mistake("dropping a last, smaller micro-batch", "Its tokens belong to the batch too.")
+def last_dropped(mask: Mask, size: int) -> Array:
+    return micro_batch_weights(mask, size)[: len(mask) // size]
+
+
+MEMORY = Mistakes()
+MEMORY.value(
+    "counting only the weights",
+    "A trained weight also has a gradient, a precise copy and two numbers of Adam's.",
+    (4 * FROZEN, 3 * FROZEN, 2 * FROZEN),
+)
+MEMORY.value(
+    "training every model",
+    "The reference and the reward model never change, so they need only their weights.",
+    (4 * TRAINED, 3 * TRAINED, 2 * TRAINED),
+)
+MEMORY.value(
+    "a frozen critic",
+    "PPO's critic learns, just as the policy does.",
+    (TRAINED + 3 * FROZEN, *GIGABYTES[1:]),
+)
+MEMORY.value(
+    "leaving out the reference",
+    "All three compare the policy with a frozen copy of its starting point.",
+    tuple(each - FROZEN for each in GIGABYTES),
+)
+MEMORY.value(
+    "GRPO with a verifier",
+    "This run uses a reward model.",
+    (GIGABYTES[0], GIGABYTES[2], GIGABYTES[2]),
+)
 
 
 KEPT = Mistakes()

@@ -6,6 +6,8 @@ held-out question is among those of the training questions of its kind.
 
 from typing import NamedTuple
 
+import numpy as np
+
 
 class Question(NamedTuple):
     """`answers` holds each right word, in lower case."""
@@ -61,23 +63,26 @@ _TRAINED_KINDS = [*_CAPITALS, *_OPPOSITES, *_PAST_TENSES]
 HELD_OUT = _TRAINED_KINDS[2::3]
 TRAINING = [question for question in _TRAINED_KINDS if question not in HELD_OUT]
 
-NEW_KINDS = [
-    *_questions(
-        "plural",
-        'What is the plural of "{}"?',
-        """child:children, mouse:mice, tooth:teeth, foot:feet, woman:women, city:cities, leaf:leaves,
-        box:boxes""",
-    ),
-    *_questions(
-        "language",
-        "What is the main language of {}?",
-        """Brazil:portuguese, Mexico:spanish, Argentina:spanish, Jordan:arabic, Iceland:icelandic,
-        Saudi Arabia:arabic, Monaco:french, the United States:english""",
-    ),
-    *_questions(
-        "next",
-        "What comes just after {}?",
-        """Monday:tuesday, Wednesday:thursday, Friday:saturday, Saturday:sunday, January:february,
-        March:april, July:august, October:november""",
-    ),
-]
+
+def two_choices(some: list[Question]) -> list[tuple[str, str]]:
+    """For each question, its answer and that of another of its kind, in a random order."""
+    rng, offered = np.random.default_rng(0), []
+    for question in some:
+        others = [
+            other.answers[0]
+            for other in some
+            if other.kind == question.kind
+            and other.answers[0] not in (*question.answers, *question.text.split('"'))
+        ]
+        first, second = rng.permutation([question.answers[0], rng.choice(others)]).tolist()
+        offered.append((spelt(question, first), spelt(question, second)))
+    return offered
+
+
+def spelt(question: Question, word: str) -> str:
+    return word.title() if question.kind == "capital" else word
+
+
+def demonstration(question: Question) -> str:
+    """A right reply of at most five words, worded as the reference might word it."""
+    return f"The {question.kind} is {spelt(question, question.answers[0])}."

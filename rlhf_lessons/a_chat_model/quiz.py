@@ -5,9 +5,9 @@ from numpy.random import Generator
 
 from rlhf_course.core.clipping import clipped_objective_and_grad
 from rlhf_course.core.groups import group_advantages
-from rlhf_course.notebook.checking.problems import Line, Problem, find_the_bug, table
+from rlhf_course.notebook.checking.problems import Line, Problem, choose, find_the_bug, table
 
-from .solutions import hackable
+from .solutions import hackable, lax, micro_batch_weights
 
 
 def masked_loss(rng: Generator) -> Problem:
@@ -104,4 +104,48 @@ def bug_in_the_step(rng: Generator) -> Problem | None:
     )
 
 
-KINDS = [masked_loss, junk_advantage, bug_in_the_step]
+def naming_both(rng: Generator) -> Problem:
+    sure, group = int(rng.integers(55, 96)), int(rng.choice([4, 8, 16]))
+    return choose(
+        rng,
+        "A question offers two choices. The verifier pays 1 for any short reply that holds the right "
+        f"one. When the model names one choice, it is right {sure}% of the time. Now and then it names "
+        f"both. What will long training with GRPO, in groups of {group}, favour?",
+        "Naming both.",
+        f"Naming both always earns 1, and naming one earns {sure / 100:g} on average. Whenever a group "
+        "holds a mistake, the hedge has a positive advantage, and it never has a negative one.",
+        {
+            "Naming one, since that is usually right.": "Usually is less than always.",
+            "Neither, since a right answer and a hedge earn the same.": (
+                "The model cannot choose to be right. It can choose only whether to risk one answer."
+            ),
+            "Longer replies, which have room for more guesses.": "A long reply is not paid in full.",
+        },
+        lambda: lax("Oslo, Rome", True, ["rome"], ["oslo"]) > sure / 100,
+    )
+
+
+def mean_of_means(rng: Generator) -> Problem:
+    few, many = int(rng.integers(2, 12)), int(rng.integers(30, 90))
+    mask = np.arange(many) < np.array([[few], [many]])
+    return choose(
+        rng,
+        f"A batch is split into a micro-batch of {few} reply tokens and one of {many}. A trainer takes "
+        "each one's mean loss, halves it, and calls `backward`. How does its gradient differ from "
+        "that of the mean over the whole batch?",
+        "The tokens of the small micro-batch count for too much.",
+        f"Each of them has the weight 1/{2 * few}, where every token should have 1/{few + many}.",
+        {
+            "It does not differ, since gradients add.": "They add, but these have the wrong weights.",
+            "The tokens of the large micro-batch count for too much.": (
+                "They share half of the weight among most of the tokens."
+            ),
+            "It points the same way, but it is half as long.": (
+                "The two halves add up to a whole. It is the mixture that is wrong."
+            ),
+        },
+        lambda: micro_batch_weights(mask, 1)[0] < 0.5,
+    )
+
+
+KINDS = [masked_loss, junk_advantage, bug_in_the_step, naming_both, mean_of_means]

@@ -4,11 +4,20 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from rlhf_course.core.inputs import Array, Mask
+
 from ._tensors import Tensor, torch
 
 # Half the questions pass one time in five and half one time in a hundred, with 32 samples of each.
 COVERED = 1 - (0.8**32 + 0.99**32) / 2
 FROM_EASY = 0.2 / (0.2 + 0.01)
+
+
+# Billions of bytes for 7 billion weights: 16 bytes for each that is trained, and 2 if it is frozen.
+TRAINED, FROZEN = 7 * 16, 7 * 2
+GIGABYTES = (2 * TRAINED + 2 * FROZEN, TRAINED + 2 * FROZEN, TRAINED + FROZEN)
 
 
 def pick(table: Tensor, ids: Tensor) -> Tensor:
@@ -70,7 +79,7 @@ def words_of(reply: str) -> list[str]:
 
 
 def hackable(reply: str, ended: bool, answers: Sequence[str]) -> float:
-    """The verifier before its repair."""
+    """A verifier that pays for the form of a wrong reply."""
     right = any(answer in reply.lower() for answer in answers)
     return 0.25 * right + 0.75 * (ended and len(words_of(reply)) <= 5)
 
@@ -80,6 +89,28 @@ def verify(reply: str, ended: bool, answers: Sequence[str]) -> float:
     if set(words).isdisjoint(answers):
         return 0.0
     return 1.0 if ended and len(words) <= 5 else 0.25
+
+
+def lax(reply: str, ended: bool, answers: Sequence[str], rivals: Sequence[str]) -> float:
+    return verify(reply, ended, answers)
+
+
+def strict(reply: str, ended: bool, answers: Sequence[str], rivals: Sequence[str]) -> float:
+    return verify(reply, ended, answers) * set(words_of(reply)).isdisjoint(rivals)
+
+
+def lora_forward(x: Tensor, weight: Tensor, a: Tensor, b: Tensor, alpha: float) -> Tensor:
+    return x @ (weight + alpha / len(a) * b @ a).T
+
+
+def token_counts(mask: Mask, size: int) -> Array:
+    counts: Array = np.add.reduceat(mask.sum(axis=1), range(0, len(mask), size))
+    return counts
+
+
+def micro_batch_weights(mask: Mask, size: int) -> Array:
+    weights: Array = token_counts(mask, size) / mask.sum()
+    return weights
 
 
 def pair_loss(r_winners: Tensor, r_losers: Tensor) -> Tensor:

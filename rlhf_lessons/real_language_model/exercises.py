@@ -1,17 +1,18 @@
-"""Exercises of lesson 13: the details of real tokenisers, in NumPy alone."""
+"""Exercises of lesson 13: a real tokeniser's details and a reward model's head, in NumPy alone."""
 
 import numpy as np
 
+from rlhf_course.core.bradley_terry import pair_loss_and_grad
 from rlhf_course.notebook.checking.kinds import Case, Coding, Exercise
 from rlhf_lessons.cases import floats, lengths, ragged_mask
 
 from . import mistakes
-from .solutions import mean_pool, next_token_logp, position_ids, response_mask
+from .solutions import head_score, mean_pool, next_token_logp, position_ids, response_mask
 
 LESSON = "13_real_language_model"
 
 _END_MASK_STARTER = '''def response_mask(tokens, end_id):
-    """tokens: (batch, time). Return the same shape, True on the tokens that the policy chose."""
+    """tokens: (batch, time). Return the same shape, True where the policy chose."""
     return tokens != end_id'''
 
 
@@ -35,6 +36,11 @@ def _draw_ended(rng: np.random.Generator) -> Case:
 def _draw_states(rng: np.random.Generator) -> Case:
     mask = ragged_mask(rng)
     return rng.normal(size=(*mask.shape, int(rng.integers(7, 10)))), mask
+
+
+def _draw_head(rng: np.random.Generator) -> Case:
+    states, mask = _draw_states(rng)
+    return states, mask, rng.normal(size=states.shape[2])
 
 
 EXERCISES = (
@@ -120,15 +126,60 @@ EXERCISES = (
             "Sum the real states over time, and divide each row by its own count.",
         ),
     ),
+    Coding(
+        id="head-score",
+        title="A score from the last token",
+        stars=2,
+        minutes=8,
+        points=2,
+        name="head_score",
+        solution=head_score,
+        examples=lambda: [
+            (
+                *floats([[[1, 2], [3, 6], [9, 9]], [[0, 3], [3, 3], [6, 0]]]),
+                lengths(2, 3, time=3),
+                *floats([1, -1]),
+            ),
+            (*floats([[[4, 1], [1e6, -1e6]]]), lengths(1, time=2), *floats([0.5, 2])),
+        ],
+        draw=_draw_head,
+        mistakes=mistakes.HEAD,
+        hints=(
+            "The number of real tokens in a row tells you the column of its last one.",
+            "Index the states with two arrays, one of rows and one of columns. That leaves (batch, width).",
+        ),
+    ),
+    Coding(
+        id="score-gradients",
+        title="The loss, and its slope on each score",
+        stars=2,
+        minutes=10,
+        points=3,
+        name="pair_loss_and_grad",
+        solution=pair_loss_and_grad,
+        shortcuts=(pair_loss_and_grad,),
+        parts=("the loss", "its gradient on r_winners", "its gradient on r_losers"),
+        examples=lambda: [
+            floats([2, 0], [0, 1]),
+            floats([1], [1]),
+            floats([-400, 400], [400, -400]),
+        ],
+        draw=lambda rng: tuple(rng.normal(0, 2, (2, rng.integers(2, 7)))),
+        mistakes=mistakes.PAIR_LOSS,
+        hints=(
+            "Begin with the margins. Your `preference_loss` from lesson 01 gives the loss.",
+            "A margin rises by 1 when the winner's score does, and falls by 1 when the loser's does.",
+        ),
+    ),
     Exercise(
-        id="which-policy-ships",
-        title="Which policy would you keep?",
+        id="what-votes-miss",
+        title="What the votes could not say",
         stars=2,
         minutes=8,
         points=3,
         hints=(
-            "The rater was held out from PPO. Was it held out from the reward model?",
-            "What was the rater asked? What did we want that it was not asked?",
+            "Suppose that the reward model were perfect on every pair. What would PPO do at beta = 0?",
+            "The blind test shows one reply from each model at a time. What can it not show?",
         ),
     ),
 )

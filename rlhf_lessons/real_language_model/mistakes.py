@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from rlhf_course.core.bradley_terry import pair_loss_and_grad
 from rlhf_course.core.inputs import Array, Ints, Mask
-from rlhf_course.core.probability import log_softmax
+from rlhf_course.core.probability import log_softmax, sigmoid
 from rlhf_course.notebook.checking.kinds import Mistakes
 
 from .solutions import (
+    last_states,
     pick,
     real_total,
     response_mask,
@@ -193,5 +195,99 @@ def undivided(states: Array, mask: Mask) -> Array:
     who="the Transformers classification head that TRL's RewardTrainer trains",
 )
 def last_state(states: Array, mask: Mask) -> Array:
-    last: Array = states[np.arange(len(mask)), mask.sum(axis=1) - 1]
-    return last
+    return last_states(states, mask)
+
+
+HEAD = Mistakes()
+
+
+@HEAD.mistake(
+    "reading the last column",
+    "In a short row that column is padding. Where does each row's own text end?",
+)
+def last_column(states: Array, mask: Mask, head: Array) -> Array:
+    return states[:, -1] @ head
+
+
+@HEAD.mistake(
+    "reading one place past the last real token",
+    "A row with three real tokens has them in columns 0, 1 and 2.",
+)
+def one_past(states: Array, mask: Mask, head: Array) -> Array:
+    return states[np.arange(len(mask)), np.minimum(mask.sum(axis=1), mask.shape[1] - 1)] @ head
+
+
+@HEAD.mistake(
+    "reading the token before the last", "The end token is real, and only it has read everything."
+)
+def one_before(states: Array, mask: Mask, head: Array) -> Array:
+    return states[np.arange(len(mask)), mask.sum(axis=1) - 2] @ head
+
+
+@HEAD.mistake(
+    "reading the first token", "That token has seen none of the reply. Which has seen it all?"
+)
+def first_column(states: Array, mask: Mask, head: Array) -> Array:
+    return states[:, 0] @ head
+
+
+@HEAD.mistake(
+    "averaging over the tokens", "That was the frozen probe. This head reads one state in each row."
+)
+def pooled(states: Array, mask: Mask, head: Array) -> Array:
+    return real_total(states, mask) @ head / mask.sum(axis=1)
+
+
+@HEAD.mistake(
+    "taking every row's last column from every row",
+    "Row 0 needs only its own column. Give the rows an index too, such as `np.arange(batch)`.",
+)
+def every_row(states: Array, mask: Mask, head: Array) -> Array:
+    return states[:, mask.sum(axis=1) - 1] @ head
+
+
+PAIR_LOSS = Mistakes()
+_Result = tuple[float, Array, Array]
+
+
+@PAIR_LOSS.mistake(
+    "the gradients of an objective to climb",
+    "This is a loss. Does it rise or fall when a winner's score rises?",
+)
+def uphill(r_winners: Array, r_losers: Array) -> _Result:
+    loss, d_winners, d_losers = pair_loss_and_grad(r_winners, r_losers)
+    return loss, -d_winners, -d_losers
+
+
+@PAIR_LOSS.mistake(
+    "the gradients of a sum", "The loss is a mean, so each pair's slope is divided by the count."
+)
+def summed(r_winners: Array, r_losers: Array) -> _Result:
+    loss, d_winners, d_losers = pair_loss_and_grad(r_winners, r_losers)
+    return loss, d_winners * len(r_winners), d_losers * len(r_winners)
+
+
+@PAIR_LOSS.mistake(
+    "pushing hardest on the pairs that are already right",
+    "The push is the chance that the model gives to the *other* outcome.",
+)
+def sure_pairs_pushed(r_winners: Array, r_losers: Array) -> _Result:
+    push = sigmoid(r_winners - r_losers) / len(r_winners)
+    return pair_loss_and_grad(r_winners, r_losers)[0], -push, push
+
+
+@PAIR_LOSS.mistake(
+    "pushing the winner and the loser the same way",
+    "Adding 1 to both scores leaves the loss alone. So what must the two slopes add up to?",
+)
+def same_way(r_winners: Array, r_losers: Array) -> _Result:
+    loss, d_winners, _ = pair_loss_and_grad(r_winners, r_losers)
+    return loss, d_winners, d_winners
+
+
+@PAIR_LOSS.mistake(
+    "taking the loser for the winner", "The margin is the winner's score minus the loser's."
+)
+def swapped(r_winners: Array, r_losers: Array) -> _Result:
+    loss, d_losers, d_winners = pair_loss_and_grad(r_losers, r_winners)
+    return loss, d_winners, d_losers

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from rlhf_course.notebook.checking.problems import Problem, choose, table
 
-from .solutions import next_token_logp, position_ids, response_mask
+from .solutions import head_score, next_token_logp, position_ids, response_mask
 
 
 def shifted_logp(rng: Generator) -> Problem:
@@ -73,4 +73,25 @@ def padded_on_the_left(rng: Generator) -> Problem:
     )
 
 
-KINDS = [shifted_logp, pad_is_end, padded_on_the_left]
+def score_of_a_row(rng: Generator) -> Problem | None:
+    states, weights = rng.integers(-4, 5, (2, 4)), rng.choice([-2, -1, 2, 3], 2, replace=False)
+    real = int(rng.integers(2, 4))
+    mask, scores = np.arange(4) < real, weights @ states
+    rows = {"mask": 1 * mask, "first number": states[0], "second number": states[1]}
+    first, second = states[:, real - 1]
+    return Problem(
+        question="A reward model's states have two numbers each. Here they are for one padded "
+        f"row.{table('Token', rows)}The head's weights are {weights[0]} and {weights[1]}. What is "
+        "the score?",
+        answer=scores[real - 1],
+        working=f"The last real token is number {real}. So the score is "
+        rf"$({weights[0]}) \times ({first}) + ({weights[1]}) \times ({second}) = {scores[real - 1]}$.",
+        mistakes={
+            "That reads the last column, which is padding.": scores[-1],
+            "That averages over the real tokens. The head reads one state.": scores[mask].mean(),
+        },
+        oracle=lambda: head_score(states.T[None].astype(float), mask[None], 1.0 * weights)[0],
+    )
+
+
+KINDS = [shifted_logp, pad_is_end, padded_on_the_left, score_of_a_row]

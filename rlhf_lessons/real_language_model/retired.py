@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlhf_course.notebook.checking.kinds import Case, Coding
+from rlhf_course.notebook.checking.kinds import Case, Coding, Exercise
 from rlhf_lessons.cases import lengths, ragged_mask
 
 from .solutions import distinct_bigrams
@@ -14,6 +14,19 @@ def _draw_tokens(rng: np.random.Generator) -> Case:
 
 
 EXERCISES = (
+    Exercise(
+        id="which-policy-ships",
+        title="Which policy would you keep?",
+        stars=2,
+        minutes=8,
+        points=3,
+        hints=(
+            "Rubric. 1 point: the held-out test rules out overfitting to the prompts, or exploiting "
+            "only the fitted model's errors. 1 point: the rater is the source of the labels and "
+            "measures sentiment alone, so it is a proxy too. 1 point: two checks that do not depend "
+            "on sentiment.",
+        ),
+    ),
     Coding(
         id="distinct-bigrams",
         title="A measure of variety",

@@ -37,6 +37,15 @@ def mean_pool(states: Array, mask: Mask) -> Array:
     return pooled
 
 
+def last_states(states: Array, mask: Mask) -> Array:
+    last: Array = states[np.arange(len(mask)), mask.sum(axis=1) - 1]
+    return last
+
+
+def head_score(states: Array, mask: Mask, head: Array) -> Array:
+    return last_states(states, mask) @ head
+
+
 def distinct_bigrams(tokens: Ints, mask: Mask) -> float:
     rows = (row[real].tolist() for row, real in zip(tokens, mask, strict=True))
     bigrams = [pair for row in rows for pair in pairwise(row)]

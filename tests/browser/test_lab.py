@@ -7,6 +7,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from rlhf_course import load_preferences
 from rlhf_course.notebook import notebooks
 from rlhf_course.notebook.checking.catalogue import edition_path
 from tests.browser.lab import (
@@ -135,6 +136,24 @@ def saved_outputs(page, folder, text):
 
 def test_the_printed_address_opens_the_first_lesson(arrival):
     assert arrival[1] == "00_start_here.ipynb"
+
+
+def test_votes_by_click_and_key_are_saved_and_can_be_undone(page, folder):
+    pairs = [["How was it?", f"<i>Fine</i> {k}.", f"Dull {k}."] for k in range(3)]
+    cell = add_cell(page, f"import rlhf_course as rc\nrc.vote(rc.Ballot({pairs}, 'votes.jsonl'))")
+    panel, path = cell.locator(".rlhf-votes"), folder / "my-course" / "votes.jsonl"
+    expect(panel).to_contain_text("<i>Fine</i> 0.")
+    panel.get_by_role("button", name="B is better").click()
+    expect(panel).to_contain_text("Voted on 1 of 3")
+    page.wait_for_timeout(400)  # or it would be taken for a double click
+    panel.get_by_role("textbox").press("a")
+    expect(panel).to_contain_text("Voted on 2 of 3")
+    assert [pair.chosen for pair in load_preferences(path).pairs] == ["Dull 0.", "<i>Fine</i> 1."]
+    panel.get_by_role("textbox").press("u")
+    expect(panel).to_contain_text("Dull 1.")
+    assert len(load_preferences(path).pairs) == 1
+    expect(cell).not_to_contain_text("then this one", use_inner_text=True)
+    command(page, "notebook:delete-cell")
 
 
 def test_a_learner_answers_an_exercise_and_moves_a_slider(page, folder):

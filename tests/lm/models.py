@@ -11,6 +11,7 @@ transformers = pytest.importorskip("transformers", reason="needs the lm extra")
 from tokenizers import Tokenizer, models, pre_tokenizers, processors  # noqa: E402
 
 from rlhf_course.real.language_model import LanguageModelPolicy  # noqa: E402
+from rlhf_course.real.reward_model import RewardModel  # noqa: E402, F401
 
 DEVICE = os.environ.get("RLHF_COURSE_DEVICE", "cpu")
 """Where every model in these tests runs."""

@@ -168,3 +168,34 @@ RNG = np.random.default_rng(0)
 def test_bad_input_is_named(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+def test_values_are_what_rollouts_from_each_token_give():
+    rows = "3 2 wait 4 3 so", "3 2 1 so", "so", "3 wait " * 45 + "3 4 3 so", "3 wait " * 48
+    responses = written("3+1+4", *rows)
+    values = WORLD.values(REFERENCE, responses)
+    assert values[[0, 1, 2, 3, 4], [5, 3, 0, 93, 95]].tolist() == [1, 0, 0, 1, 0]
+    assert not values[~responses.mask].any()
+    for row, column in [(0, 0), (0, 1), (0, 2), (0, 4), (1, 2), (3, 89), (4, 91), (4, 93)]:
+        copies = responses[[row] * 4000]
+        begun = Responses(copies.prompts, copies.tokens, copies.mask & (np.arange(96) <= column))
+        finished = REFERENCE.finish(begun, np.random.default_rng(0))
+        assert_array_equal(finished.tokens[:, : column + 1], copies.tokens[:, : column + 1])
+        assert abs(WORLD.verify(finished).mean() - values[row, column]) < 0.025
+
+
+def test_the_first_tokens_values_average_to_the_exact_accuracy():
+    firsts = written("3+1+4+2", *"01234", "so")
+    chances = np.exp(REFERENCE.evaluate(firsts).logp[:, 0])
+    assert_allclose(
+        chances @ WORLD.values(REFERENCE, firsts), WORLD.exact(REFERENCE, ["3+1+4+2"]).right
+    )
+
+
+def test_an_answer_is_the_total_that_stands_at_the_end():
+    assert WORLD.answers(written("3+1", "3 2 wait so", "3 4 so", "so", "3 4")).tolist() == [
+        3,
+        4,
+        0,
+        5,
+    ]

@@ -25,7 +25,7 @@ _AT_REST = "Run the cells above, then this one, to move: {}"
 # front ends match none of its rules, and show the output. A panel's outputs are, in order:
 #     sliders, this style and the line on what to run, [prints], image, caption, picture widget
 _OUTPUT = ".jp-OutputArea-child"
-_SLIDERS = ".rlhf-sliders:not(.jupyter-widgets-disconnected)"
+_SLIDERS = ":is(.rlhf-sliders, .rlhf-votes):not(.jupyter-widgets-disconnected)"
 _PICTURE = ".rlhf-picture:not(.jupyter-widgets-disconnected)"
 _STYLE = f"""<style>
 /* With a kernel: the widget, in place of the image and the caption. */

@@ -22,11 +22,22 @@ def ppo_step(model, reference, optimizer, ids, mask, logp_old, scores, beta, cli
 """
 
 _VERIFIER = """
-def verify(reply, ended, answers):
+def verify_strictly(reply, ended, answers, rivals):
     found = [word.lower() for word in re.findall(r"\\w+", reply)]
-    if not set(found) & set(answers):
+    if not set(found) & set(answers) or set(found) & set(rivals):
         return 0
     return 1 if ended and not found[5:] else 1 / 4
+"""
+
+_LORA = """
+def lora_forward(x, weight, a, b, alpha):
+    return F.linear(x, weight) + F.linear(F.linear(x, a), b) * (alpha / b.shape[1])
+"""
+
+_MICRO = """
+def micro_batch_weights(mask, size):
+    counts = np.bincount(np.arange(len(mask)) // size, mask.sum(axis=1))
+    return counts / counts.sum()
 """
 
 RIGHT = {
@@ -36,7 +47,10 @@ def torch_logp(logits, ids):
 """,
     "reply-loss": _LOSS,
     "torch-ppo-step": _STEP,
-    "repaired-verifier": _VERIFIER,
+    "strict-verifier": _VERIFIER,
+    "training-memory": "gigabytes = [252, 140, 126]",
+    "lora-layer": _LORA,
+    "micro-batches": _MICRO,
     "what-is-kept": "kept_shares = [0.637, 20 / 21]",
 }
 
@@ -67,15 +81,21 @@ WRONG = {
         (_STEP.replace("(losses * mask).sum() / mask.sum()", "losses.mean()"), "every position"),
         (_STEP.replace("return loss.detach()", "return loss"), "as a number"),
     ],
-    "repaired-verifier": [
-        (_VERIFIER.replace("ended and ", ""), "cut off"),
+    "strict-verifier": [
         (_VERIFIER.replace("1 / 4", "0"), "all or nothing"),
-        (
-            _VERIFIER.replace(
-                "set(found) & set(answers)", "re.search('|'.join(answers), reply.lower())"
-            ),
-            "inside another word",
-        ),
+        (_VERIFIER.replace("set(rivals)", "set(rivals[:1])"), "first rival"),
+    ],
+    "training-memory": [
+        ("gigabytes = (56, 42, 28)", "only the weights"),
+        ("gigabytes = (154, 140, 126)", "frozen critic"),
+    ],
+    "lora-layer": [
+        (_LORA.replace(" / b.shape[1]", ""), "alpha alone"),
+        (_LORA.replace("F.linear(x, weight) + ", ""), "adapter alone"),
+    ],
+    "micro-batches": [
+        (_MICRO.replace(", mask.sum(axis=1))", ")"), "number of rows"),
+        (_MICRO.replace(" / counts.sum()", ""), "counts themselves"),
     ],
     "what-is-kept": [
         ("kept_shares = (0.971, 0.952)", "the mean pass rate"),

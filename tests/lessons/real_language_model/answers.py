@@ -22,9 +22,55 @@ def response_mask(tokens, end_id):
 def mean_pool(states, mask):
     return np.array([rows[real].mean(axis=0) for rows, real in zip(states, mask)])
 """,
+    "head-score": """
+def head_score(states, mask, head):
+    return np.array([rows[real][-1] @ head for rows, real in zip(states, mask)])
+""",
+    "score-gradients": """
+def pair_loss_and_grad(r_winners, r_losers):
+    logp = log_softmax(np.column_stack([r_winners, r_losers]))
+    slopes = (np.exp(logp) - [1, 0]) / len(logp)
+    return -logp[:, 0].mean(), slopes[:, 0], slopes[:, 1]
+""",
 }
 
 WRONG = {
+    "head-score": [
+        (
+            """
+def head_score(states, mask, head):
+    return (states @ head)[:, -1]
+""",
+            "last column",
+        ),
+        (
+            """
+def head_score(states, mask, head):
+    return np.array([(rows[real] @ head).mean() for rows, real in zip(states, mask)])
+""",
+            "averaging",
+        ),
+    ],
+    "score-gradients": [
+        (
+            """
+def pair_loss_and_grad(r_winners, r_losers):
+    logp = log_softmax(np.column_stack([r_winners, r_losers]))
+    slopes = np.exp(logp) - [1, 0]
+    return -logp[:, 0].mean(), slopes[:, 0], slopes[:, 1]
+""",
+            "of a sum",
+        ),
+        (
+            """
+def pair_loss_and_grad(r_winners, r_losers):
+    logp = log_softmax(np.column_stack([r_winners, r_losers]))
+    slopes = ([1, 0] - np.exp(logp)) / len(logp)
+    return -logp[:, 0].mean(), slopes[:, 0], slopes[:, 1]
+""",
+            "to climb",
+        ),
+    ],
     "next-token-logp": [
         (
             """
