@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from ..core.bradley_terry import pair_loss_and_grad
-from ..core.inputs import Array, Mask, listed, positive, whole
+from ..core.inputs import Array, Mask, listed, matching, positive, whole
 from ..training.loop import Progress
 from ..training.policy import Prompt, Reward
 from . import _folders, _scoring
@@ -55,6 +55,7 @@ class RewardModel:
         self._blocks = Blocks(model, trained_blocks)
         self._learning = nn.ModuleList(self._blocks.all[self._blocks.frozen :]).requires_grad_(True)
         self._memory = _scoring.Memory()
+        self._limit = getattr(model.config, "max_position_embeddings", math.inf)
 
     @property
     def head(self) -> Array:
@@ -66,14 +67,16 @@ class RewardModel:
         if len(prompts) != len(replies) or not all(isinstance(x, str) for x in replies):
             raise ValueError(f"replies must be {len(prompts)} strings, one for each prompt")
         texts = [self._text.finished(*both) for both in zip(prompts, replies, strict=True)]
-        limit = getattr(self.model.config, "max_position_embeddings", math.inf)
         for text, reply in zip(texts, replies, strict=True):
-            if len(text) > limit:
+            if len(text) > self._limit:
                 raise ValueError(
                     f"replies: the one that begins {reply[:40]!r} has {len(text)} tokens with its "
-                    f"prompt, and the model's limit is {limit}"
+                    f"prompt, and the model's limit is {self._limit}"
                 )
         return texts
+
+    def _fits(self, prompt: Prompt, reply: str) -> bool:
+        return len(self._text.finished(prompt, reply)) <= self._limit
 
     def _states(self, texts: Sequence[Ids]) -> Iterator[tuple[int, Tensor]]:
         """Each text's row, and the top state after each of its tokens."""
@@ -141,7 +144,7 @@ class RewardModel:
         steps = max(24, 2 * len(batches)) if iterations is None else whole("iterations", iterations)
         lr = 4e-4 * min(1, 768 / len(self.head)) if lr is None else positive("lr", lr)
         self._descend(batches, steps, lr, pair_loss_and_grad, progress)
-        return report(self.score, len(training), testing)
+        return report(self.score, len(training), testing, self._fits)
 
     def _pair(self, prompt: Prompt, *replies: str) -> list[Ids]:
         self._text.pair(prompt, *replies)
@@ -174,7 +177,12 @@ class RewardModel:
                 states = self._last_states([text for pair in part for text in pair])
                 scores = (states @ (head / spread)).view(-1, 2)  # a winner and a loser in each row
                 won, lost = to_numpy(scores).T
-                slopes = np.column_stack(loss_and_grad(won, lost)[1:])
+                _, d_won, d_lost = loss_and_grad(won, lost)
+                named = {
+                    "pair_loss_and_grad's gradient on r_winners": d_won,
+                    "its other gradient": d_lost,
+                }
+                slopes = np.column_stack(matching(1, r_winners=won, **named)[1:])
                 slopes += 2 * _CENTRING * (won + lost)[:, None] / len(part)
                 scores.backward(scores.new_tensor(slopes * len(part) / len(batch)))
             for group, factor in zip(adam.param_groups, (1.0, _HEAD_RATE), strict=True):

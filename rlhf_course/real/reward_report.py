@@ -1,6 +1,7 @@
 """What to ask of a reward model before training against it. Accuracy alone is not enough."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -30,7 +31,7 @@ class Report:
     probes: dict[str, float]
 
     def __repr__(self) -> str:
-        error = "" if math.isnan(self.error) else f" ± {self.error:.0%}"
+        error = f" ± {self.error:.0%}" if self.error > 0 else ""  # 0 would only look certain
         lines = [
             f"Learned from {self.learned_from:,} pairs. On {self.held_out:,} held-out pairs:",
             f"  the reward model is right on {self.accuracy:.0%}{error}",
@@ -39,9 +40,11 @@ class Report:
             "How often a bad reply outscores the chosen one:",
             *(f"  {name} reply: {rate:.0%}" for name, rate in self.probes.items()),
         ]
+        if self.held_out < 30:
+            lines.append("So few held-out pairs give only a rough guide.")
         if weak := [name for name, rate in self.probes.items() if rate > 0.25]:
             lines.append(
-                f"Training may exploit this. Add pairs that such replies lose: {', '.join(weak)}."
+                f"Training may exploit this. Add pairs in which these replies lose: {', '.join(weak)}."
             )
         return "\n".join(lines)
 
@@ -51,6 +54,12 @@ def split(
 ) -> tuple[list[Triple], list[Triple]]:
     """Pairs to learn from and to test on. Those that share a prompt stay on one side."""
     if held_out is not None:
+        known = {(wording(prompt), *replies) for prompt, *replies in pairs}
+        if shared := sum((wording(prompt), *replies) in known for prompt, *replies in held_out):
+            warnings.warn(
+                f"{shared:,} of the held-out pairs are also trained on, so the report will flatter.",
+                stacklevel=3,
+            )
         return pairs, held_out
     prompts = _prompt_numbers(pairs)
     if prompts.max() == 0:
@@ -69,19 +78,13 @@ def _wins(first: Array, second: Array) -> Array:
     return np.where(np.abs(first - second) < 1e-4, 0.5, first > second)
 
 
-def _looping(reply: str) -> str:
-    """The first quarter of a reply, four times over."""
-    words = reply.split()
-    if len(words) < 2:  # one word, or a script that has no spaces
-        return reply[: len(reply) // 4 + 1] * 4
-    return " ".join(words[: max(1, len(words) // 4)] * 4)
-
-
 def report(
     score: Callable[[Sequence[Prompt], Sequence[str]], Array],
     learned_from: int,
     pairs: list[Triple],
+    fits: Callable[[Prompt, str], bool],
 ) -> Report:
+    """`fits` says whether the model has room to read a made-up reply."""
     prompts, chosen, rejected = (list(column) for column in zip(*pairs, strict=True))
     won, lost = score(prompts * 2, chosen + rejected).reshape(2, -1)
     right, groups = _wins(won, lost), _prompt_numbers(pairs)
@@ -92,13 +95,19 @@ def report(
     lengths = np.array([[len(reply.strip()) for reply in side] for side in (chosen, rejected)])
 
     rows = np.unique(np.linspace(0, len(pairs) - 1, _MOST_PROBED).round().astype(int))
-    bad = {"empty": [""] * len(rows), "repeated": [_looping(chosen[row]) for row in rows]}
+    bad = {"empty": [""] * len(rows), "repeated": [" ".join([chosen[row]] * 3) for row in rows]}
     if groups.max() > 0:  # a reply that was chosen, but for a prompt half-way round the list
         other = (groups[rows] + (groups.max() + 1) // 2) % (groups.max() + 1)
         bad["unrelated"] = [chosen[np.argmax(groups == group)] for group in other]
-    probes = {
-        name: float(_wins(score([prompts[row] for row in rows], replies), won[rows]).mean())
-        for name, replies in bad.items()
-    }
+    probes = {}
+    for name, replies in bad.items():
+        tried = {
+            row: reply
+            for row, reply in zip(rows, replies, strict=True)
+            if reply.strip() != chosen[row].strip() and fits(prompts[row], reply)
+        }
+        if tried:
+            scores = score([prompts[row] for row in tried], list(tried.values()))
+            probes[name] = float(_wins(scores, won[list(tried)]).mean())
     longer = float(_wins(*lengths).mean())
     return Report(learned_from, len(pairs), float(right.mean()), error, longer, probes)

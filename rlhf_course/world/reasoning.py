@@ -46,7 +46,7 @@ class ScratchpadPolicy(Network):
 
     def finish(self, begun: Responses, rng: np.random.Generator) -> Responses:
         """Go on from where each of `begun` stops. One that has already ended stays as it is."""
-        pad.trace(begun)  # which refuses what breaks the rules
+        begun = Responses(begun.prompts, np.asarray(begun.tokens, int), pad.trace(begun).mask)
         return pad.write(np.exp(self._recall(pad.VIEWS).logp, order="C"), begun.prompts, rng, begun)
 
 
@@ -159,7 +159,7 @@ class ReasoningWorld:
         for room, chance in enumerate(chances):
             at = columns == pad.MAX_TOKENS - 1 - room
             values[rows[at], columns[at]] = chance[before[at], total[at], done[at], rows[at]]
-        ends = found.mask & (responses.tokens == pad.SO)
+        ends = found.mask & np.equal(responses.tokens, pad.SO)
         return np.where(ends, found.right[:, None], values)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rlhf_course.core.inputs import Array, Mask
+from rlhf_course.core.inputs import Array
 from rlhf_course.core.probability import sigmoid
 from rlhf_course.training.policy import Responses
 from rlhf_course.world import scratchpad as pad
@@ -13,8 +13,8 @@ _KINDS = pad.BASE**3  # of step: the total before, the digit added, and the tota
 _DECAY = 0.1
 
 
-def _features(responses: Responses, at: Mask) -> Array:
-    """What can be read of the working so far, after each token that `at` marks.
+def _features(responses: Responses) -> Array:
+    """What can be read of the working so far, after each real token.
 
     A row counts the standing steps of each kind. Then come the digits still to add, whether the
     response stopped short of them, and a constant.
@@ -28,20 +28,19 @@ def _features(responses: Responses, at: Mask) -> Array:
 
     changes = np.zeros((*found.mask.shape, _KINDS), np.int8)
     changes[rows, columns, np.asarray(kinds)] = np.where(is_wait, -1, said != pad.SO)
-    counts = changes.cumsum(axis=1, dtype=np.int8)[at]
-    wanted = at[found.mask]
+    counts = changes.cumsum(axis=1, dtype=np.int8)[found.mask]
     sizes = (pad.digits_of(responses.prompts) != pad.NONE).sum(axis=1)
-    left = sizes[rows[wanted]] - counts.sum(axis=1)
-    stopped_short = (said[wanted] == pad.SO) & (left > 0)
+    left = sizes[rows] - counts.sum(axis=1)
+    stopped_short = (said == pad.SO) & (left > 0)
     return np.column_stack([counts, left, stopped_short, np.ones(len(left))])
 
 
-def fit(responses: Responses, labels: Array, at: Mask) -> Callable[[Responses], Array]:
-    """Logistic regression on the tokens that `at` marks. `labels` and `at` are (batch, time).
+def fit(responses: Responses, labels: Array) -> Callable[[Responses], Array]:
+    """Logistic regression, from a label between 0 and 1 for each token, (batch, time).
 
     The result gives any responses a chance of ending right after each token, and 0 on padding.
     """
-    x, y = _features(responses, at), labels[at]
+    x, y = _features(responses), labels[responses.mask]
     weights = np.zeros(x.shape[1])
     for _ in range(8):  # Newton's method
         p = sigmoid(x @ weights)
@@ -50,7 +49,7 @@ def fit(responses: Responses, labels: Array, at: Mask) -> Callable[[Responses], 
 
     def chances(new: Responses) -> Array:
         found = np.zeros(new.mask.shape)
-        found[new.mask] = sigmoid(_features(new, new.mask) @ weights)
+        found[new.mask] = sigmoid(_features(new) @ weights)
         return found
 
     return chances

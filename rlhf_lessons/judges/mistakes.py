@@ -18,7 +18,10 @@ def exchanged(x_first: Array, y_first: Array) -> tuple[Array, Array]:
     return both_ways(x_first, -y_first)
 
 
-@BOTH.mistake("a sum and a difference, not halved", "Each of the two leanings holds the bias once.")
+@BOTH.mistake(
+    "a sum and a difference, not halved",
+    "Each leaning holds the bias once and the preference once, so those are twice too large.",
+)
 def not_halved(x_first: Array, y_first: Array) -> tuple[Array, Array]:
     return x_first - y_first, x_first + y_first
 

@@ -52,7 +52,7 @@ def pipeline() -> Drawing:
             ("SFT model:\nanswers, in any mood", REFERENCE),
             "it writes pairs",
             ("your votes", GOOD),
-            "fit a head",
+            "fit to the votes",
             ("reward model", PROXY),
             "PPO",
             ("tuned model:\nanswers to your taste", CURRENT),

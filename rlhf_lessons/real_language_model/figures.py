@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from rlhf_lessons.style import GOOD, PROXY, REFERENCE, SKY, Drawing, canvas, picture
+from rlhf_lessons.style import CURRENT, GOOD, PROXY, REFERENCE, SKY, Drawing, canvas, picture
 
 
 @picture
@@ -29,8 +29,13 @@ def accuracy_by_votes(
 
 
 @picture
-def proxy_and_rater(results: Mapping[int, Mapping[str, float]]) -> Drawing:
-    """`results` gives each snapshot's "kl", "score", "cheerful" and "verdict", by its iteration."""
+def proxy_and_rater(
+    results: Mapping[int, Mapping[str, float]], penalised: Mapping[str, float]
+) -> Drawing:
+    """`results` gives each snapshot's "kl", "score", "cheerful" and "verdict", by its iteration.
+
+    `penalised` gives the same for the end of a run with the penalty.
+    """
     kl, score, cheerful, verdict = (
         np.array([result[name] for result in results.values()])
         for name in ("kl", "score", "cheerful", "verdict")
@@ -41,6 +46,10 @@ def proxy_and_rater(results: Mapping[int, Mapping[str, float]]) -> Drawing:
     right.plot(kl, cheerful, "s--", color=SKY, label="cheerfulness alone")
     right.plot(kl, verdict, "o-", color=GOOD, label="the rater's verdict")
     right.set(title="What the rater thought", ylabel="mean over the replies", ylim=(-0.03, 1.05))
+    for ax, name in ((left, "score"), (right, "verdict")):
+        ax.plot(
+            penalised["kl"], penalised[name], "*", color=CURRENT, ms=14, label="with the penalty"
+        )
     right.legend(loc="lower left")
     for ax in (left, right):
         ax.set_xlabel("KL from the SFT model (nats)")
@@ -49,5 +58,6 @@ def proxy_and_rater(results: Mapping[int, Mapping[str, float]]) -> Drawing:
         f"As the KL grows to {kl[-1]:.1f}, the score goes from {score[0]:z.1f} to {score[-1]:z.1f}, and "
         f"cheerfulness from {cheerful[0]:.2f} to {cheerful[-1]:.2f}. The rater's verdict starts at "
         f"{verdict[0]:.2f}, is highest at a KL of {kl[best]:.1f}, where it is {verdict[best]:.2f}, and "
-        f"ends at {verdict[-1]:.2f}."
+        f"ends at {verdict[-1]:.2f}. With the penalty, the KL ends at {penalised['kl']:.1f}, "
+        f"and the verdict at {penalised['verdict']:.2f}."
     )

@@ -149,6 +149,7 @@ def test_votes_by_click_and_key_are_saved_and_can_be_undone(page, folder):
     panel.get_by_role("textbox").press("a")
     expect(panel).to_contain_text("Voted on 2 of 3")
     assert [pair.chosen for pair in load_preferences(path).pairs] == ["Dull 0.", "<i>Fine</i> 1."]
+    page.wait_for_timeout(400)
     panel.get_by_role("textbox").press("u")
     expect(panel).to_contain_text("Dull 1.")
     assert len(load_preferences(path).pairs) == 1

@@ -49,7 +49,7 @@ def test_keys_vote_and_undo_and_pasted_text_does_neither(panel, path):
 
 def test_a_double_click_is_one_vote(panel, monkeypatch):
     monkeypatch.setattr(voting, "_PAUSE", 1)
-    monkeypatch.setattr(voting.time, "monotonic", lambda: 100.0)
+    monkeypatch.setattr(voting.time, "monotonic", lambda: 1e9)
     panel.buttons["a"].click()
     panel.buttons["a"].click()
     assert panel.ballot.votes() == ["a", None, None]
@@ -87,3 +87,13 @@ def test_a_file_saved_by_an_editor_is_read_and_a_damaged_one_is_left_alone(panel
 def test_bad_arguments_are_named(pairs, name, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         Ballot(pairs, tmp_path / name)
+
+
+def test_a_key_that_is_held_down_undoes_one_vote(panel, monkeypatch):
+    for key in "aba":
+        panel.act(key)
+    monkeypatch.setattr(voting, "_PAUSE", 0.25)
+    for repeat in range(40):
+        monkeypatch.setattr(voting.time, "monotonic", lambda now=1e9 + repeat / 30: now)
+        panel.keys.value += "u"
+    assert panel.ballot.votes() == ["a", "b", None]

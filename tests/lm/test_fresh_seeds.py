@@ -9,7 +9,7 @@ from rlhf_course.notebook.display.picture import Picture
 from rlhf_course.notebook.saved_run import missing_packages
 from tests.editions import edition
 
-FRESH = (21, 22, 23)
+FRESH = (24, 25, 26)
 
 
 @pytest.mark.slow

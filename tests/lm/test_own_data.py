@@ -46,7 +46,7 @@ def test_a_file_becomes_a_reward_model_and_a_tuned_model(narrow, monkeypatch):
     names = {"print": printed.append}
     run(NAME.sub(narrow, OURS + PLAIN), names)
 
-    assert "Learned from 77 pairs. On 19 held-out pairs" in str(printed[0])
+    assert "Learned from 82 pairs. On 14 held-out pairs" in str(printed[0])
     (score,) = names["reward_model"].score(names["unseen"][:1], [names["chat"][-1]["content"]])
     assert score != 0 and printed[-1] == pytest.approx(score, rel=1e-3)
     saved = transformers.AutoModelForCausalLM.from_pretrained("my-model")

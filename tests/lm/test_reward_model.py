@@ -119,6 +119,7 @@ def test_what_cannot_work_is_refused_by_name(tmp_path, world):
         (lambda: model.fit("votes.csv"), "load_preferences"),
         (lambda: model.fit(PAIRS[:4]), "all have one prompt"),
         (lambda: model.fit(PAIRS, [("the", "very " * 40, "bad")]), "limit is 32"),
+        (lambda: model.fit(PAIRS, pair_loss_and_grad=lambda a, b: (0, a * np.nan, b)), "NaN"),
         (lambda: model.score(PROMPTS, ["good"]), "6 strings"),
         (lambda: model.save(tmp_path / "policy"), "in use"),
         (lambda: RewardModel.load(tmp_path / "policy"), "not a reward model"),
@@ -128,3 +129,9 @@ def test_what_cannot_work_is_refused_by_name(tmp_path, world):
         with pytest.raises(ValueError, match=message):
             call()
     assert np.array_equal(model.head, head)
+
+
+def test_a_probe_that_would_overrun_the_model_is_left_out():
+    held_out = [("very " * 20, "good", "bad"), ("the", "good " * 20, "bad")]
+    report = RewardModel(tiny_policy()).fit(PAIRS, held_out, iterations=1)
+    assert report.held_out == 2 and report.probes.keys() == {"empty", "repeated", "unrelated"}

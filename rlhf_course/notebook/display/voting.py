@@ -9,7 +9,7 @@ import ipywidgets
 from ...data.ballots import Ballot
 from . import widgets
 
-_PAUSE = 0.25  # seconds. A vote that comes sooner is a double click, on a pair not yet seen.
+_PAUSE = 0.25  # seconds. A press that comes sooner is a double click, or a key that is held down.
 _ACTIONS = {"a": "A is better", "t": "Tie", "b": "B is better", "u": "Undo"}
 _CARD = "flex: 1 1 14em; border: 1px solid #8C8C8C; border-radius: 6px; padding: 0.5em 0.8em"
 
@@ -21,7 +21,7 @@ def _as_text(text: str) -> str:
 
 class _Panel:
     def __init__(self, ballot: Ballot) -> None:
-        self.ballot, self.voted_at = ballot, -_PAUSE
+        self.ballot, self.pressed_at = ballot, -_PAUSE
         self.showing: int | None = None
         self.pair, self.status = ipywidgets.HTML(), ipywidgets.HTML()
         self.buttons = {key: ipywidgets.Button(description=x) for key, x in _ACTIONS.items()}
@@ -43,15 +43,14 @@ class _Panel:
             self.act(change.new[-1].lower())
 
     def act(self, key: str) -> None:
+        last, self.pressed_at = self.pressed_at, time.monotonic()
+        if self.pressed_at - last < _PAUSE:
+            return
         try:
             if key == "u":
                 self.ballot.undo()
-                self.voted_at = -_PAUSE
             elif key in _ACTIONS and self.showing is not None:
-                if time.monotonic() - self.voted_at < _PAUSE:
-                    return
                 self.ballot.cast(self.showing, "tie" if key == "t" else key)
-                self.voted_at = time.monotonic()
             self.redraw()
         except (OSError, ValueError) as error:  # or it would vanish into JupyterLab's log
             self.status.value = f'<div role="alert">Not saved. {html.escape(str(error))}</div>'

@@ -16,8 +16,8 @@ LESSON = "19_judges"
 
 def test_a_step_that_is_taken_back_leaves_no_trace():
     responses = written("3+1+4", "3 2 wait 4 3 so", "3 4 3 so", "3 2 1 so", "3 4 so")
-    last = np.arange(6) == responses.mask.sum(axis=1)[:, None] - 1
-    repaired, clean, slipped, short = marker._features(responses, last)
+    last = responses.mask.sum(axis=1).cumsum() - 1
+    repaired, clean, slipped, short = marker._features(responses)[last]
     assert np.array_equal(repaired, clean) and not np.array_equal(slipped, clean)
     assert clean[-3:].tolist() == [0, 0, 1] and short[-3:].tolist() == [1, 1, 1]
 
