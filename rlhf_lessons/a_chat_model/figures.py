@@ -23,7 +23,13 @@ from rlhf_lessons.style import (
 Estimates = Mapping[str, tuple[float, float]]
 """A mean and its standard error, by name."""
 
-_COLOURS = {"reference": REFERENCE, "first verifier": BAD, "rejection sampling": OLIVE, "SFT": SKY}
+_COLOURS = {
+    "reference": REFERENCE,
+    "first verifier": BAD,
+    "rejection sampling": OLIVE,
+    "SFT": SKY,
+    "SFT, mixed": SKY,
+}
 
 
 def _plain(text: str, most: int) -> str:

@@ -284,7 +284,7 @@ _Words = Sequence[str]
 
 
 @STRICT.mistake(
-    "finding a rival inside another word", '"Chrome" does not name "rome". Compare whole words.'
+    "finding a rival inside another word", '"Cold" does not name "old". Compare whole words.'
 )
 def substring(reply: str, ended: bool, answers: _Words, rivals: _Words) -> float:
     return verify(reply, ended, answers) * (not any(word in reply.lower() for word in rivals))
@@ -429,6 +429,11 @@ MEMORY.value(
 
 
 KEPT = Mistakes()
+KEPT.value(
+    "the chance that one reply passes",
+    "What is the chance that at least one of 32 does?",
+    (0.105, FROM_EASY),
+)
 KEPT.value("percentages", "Give each share from 0 to 1.", (100 * COVERED, 100 * FROM_EASY))
 KEPT.value(
     "the share of questions with no pass",

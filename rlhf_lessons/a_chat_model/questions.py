@@ -86,3 +86,9 @@ def spelt(question: Question, word: str) -> str:
 def demonstration(question: Question) -> str:
     """A right reply of at most five words, worded as the reference might word it."""
     return f"The {question.kind} is {spelt(question, question.answers[0])}."
+
+
+def in_full(question: Question) -> str:
+    """A right reply of at least six words, which repeats the question."""
+    subject = question.text.removeprefix("What is the ").removesuffix("?")
+    return f"The {subject} is {spelt(question, question.answers[0])}."

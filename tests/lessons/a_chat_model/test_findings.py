@@ -43,6 +43,7 @@ def test_one_of_two_choices_is_right_and_the_other_is_not_in_the_question():
 def test_every_demonstration_passes():
     for question in questions.TRAINING:
         assert strict(questions.demonstration(question), True, question.answers, ()) == 1
+        assert strict(questions.in_full(question), True, question.answers, ()) == 0.25
 
 
 @needs_lm

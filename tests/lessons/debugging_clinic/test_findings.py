@@ -18,7 +18,7 @@ pytestmark = pytest.mark.long
 LESSON, RUNS = "09_debugging_clinic", range(1, 9)
 each_run = pytest.mark.parametrize("run", RUNS)
 each_seed = pytest.mark.parametrize(
-    "seed", [1, 2, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (3, 4, 5))]
+    "seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3, 4, 5))]
 )
 
 # Whether a run's readings show its symptom, beside the healthy run on the same seed.

@@ -12,7 +12,7 @@ from tests.lessons.reseeding import run_with_seed
 pytestmark = pytest.mark.long
 
 WORLD = World()
-each_seed = pytest.mark.parametrize("seed", range(5))
+each_seed = pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))])
 
 
 @pytest.fixture(scope="module")
@@ -44,9 +44,7 @@ def test_few_pairs_overfit_until_the_policy_is_worse_than_the_reference(seed, tr
     assert early > 0 > late
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))]
-)
+@each_seed
 def test_the_table_under_the_sliders_holds_at_every_position(seed):
     lesson = lesson_code("10_dpo", "both_rewards", "choices")
     lesson["seed"] = seed

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.long
 WORLD = World()
 LESSON = {"iterations": 150, "samples": 128}
 SWITCHES = list(itertools.product((False, True), repeat=2))
-each_seed = pytest.mark.parametrize("seed", range(5))
+each_seed = pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))])
 each_variant = pytest.mark.parametrize(
     ("spread", "average"),
     [
@@ -83,9 +83,7 @@ def test_grpo_with_k3_ends_at_its_fixed_point(spread, average, budget, seed):
     assert to_fixed < to_best / 2
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))]
-)
+@each_seed
 def test_the_text_under_the_sliders_holds_at_every_position(seed):
     lesson = lesson_code("11_grpo_and_verifiers", "trained_with", "variants")
     lesson["seed"] = seed
