@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rlhf_course
-from rlhf_course.real import reward_model as module
+from rlhf_course.core.bradley_terry import pair_loss_and_grad
 
 from .models import (
     DEVICE,
@@ -74,7 +74,7 @@ def test_a_score_is_the_head_on_the_last_state_whatever_else_is_in_the_batch():
 
 def test_a_batch_that_is_taken_in_parts_gives_the_same_model(monkeypatch):
     whole = fitted(tiny_policy("llama"), iterations=3, batch_size=7)[0].head
-    monkeypatch.setattr(module, "_TOKENS_WITH_GRAPHS", 40)
+    monkeypatch.setattr("rlhf_course.real.reward_model._TOKENS_WITH_GRAPHS", 40)
     np.testing.assert_allclose(
         fitted(tiny_policy("llama"), iterations=3, batch_size=7)[0].head,
         whole,
@@ -85,7 +85,7 @@ def test_a_batch_that_is_taken_in_parts_gives_the_same_model(monkeypatch):
 
 def test_the_callers_loss_is_the_one_that_trains():
     def contrary(r_winners, r_losers):
-        loss, d_losers, d_winners = module.pair_loss_and_grad(r_losers, r_winners)
+        loss, d_losers, d_winners = pair_loss_and_grad(r_losers, r_winners)
         return loss, d_winners, d_losers
 
     assert fitted(tiny_policy(), pair_loss_and_grad=contrary)[1].accuracy == 0
