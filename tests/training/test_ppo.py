@@ -22,7 +22,9 @@ def train(world, reward):
     return short
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))])
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))]
+)
 @pytest.mark.parametrize("beta", [0.1, 0.5, 1.0])
 def test_the_defaults_reach_the_optimum_on_every_prompt(world, reward, beta, seed):
     run = rc.train_ppo(world.reference_policy(), reward, world.prompts, beta=beta, seed=seed)

@@ -12,7 +12,9 @@ from tests.lessons.reseeding import run_with_seed
 pytestmark = pytest.mark.long
 
 WORLD = World()
-each_seed = pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))])
+each_seed = pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))]
+)
 
 
 @pytest.fixture(scope="module")

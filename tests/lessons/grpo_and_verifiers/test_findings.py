@@ -16,7 +16,9 @@ pytestmark = pytest.mark.long
 WORLD = World()
 LESSON = {"iterations": 150, "samples": 128}
 SWITCHES = list(itertools.product((False, True), repeat=2))
-each_seed = pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))])
+each_seed = pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))]
+)
 each_variant = pytest.mark.parametrize(
     ("spread", "average"),
     [
