@@ -190,6 +190,7 @@ EXERCISES = (
             ("It is the city Rome", True, ("rome",), ()),
             ("Rome, which is", False, ("rome",), ()),
             ("Rome, Bern", True, ("rome",), ("oslo", "bern")),
+            ("Oslo, Rome", True, ("rome",), ("oslo", "bern")),
             ("It is cold.", True, ("chilly", "cold"), ("old",)),
             ("The answer is surely Rome or Oslo", False, ("rome",), ("oslo",)),
         ],

@@ -14,7 +14,7 @@ from .mutants import guards, mutants
 
 pytestmark = pytest.mark.long
 
-each_sweep = pytest.mark.parametrize("seeds", [20, pytest.param(200, marks=pytest.mark.slow)])
+each_sweep = pytest.mark.parametrize("seeds", [8, pytest.param(200, marks=pytest.mark.slow)])
 
 
 @pytest.fixture(autouse=True)

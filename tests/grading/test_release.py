@@ -80,7 +80,7 @@ def peak_megabytes(process):
     return peak / 1e6
 
 
-@pytest.mark.long
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs on Linux")
 def test_the_autograder_sets_itself_up_and_grades_within_the_default_container(tmp_path):
     assert command("release", "--gradescope", "--out", tmp_path / "a.zip")[0] == 0

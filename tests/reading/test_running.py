@@ -152,7 +152,7 @@ def test_progress_in_the_wrong_place_says_so(tmp_path):
 
 @pytest.mark.long
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+@pytest.mark.parametrize("name", [pytest.param("SIGINT", marks=pytest.mark.slow), "SIGKILL"])
 def test_a_stopped_grader_leaves_no_answer_running(tmp_path, name):
     loop = "open('looping', 'w').close()\nwhile True: pass"
     source = write_folder(

@@ -20,7 +20,8 @@ BADGE = '<a href="https://colab.research.google.com/x"><img src="https://x/colab
 
 def texts(notebook):
     sheet = sheet_of(notebook)
-    return [sheet.writing(e).text for e in sheet.exercises if not isinstance(e, Checked)]
+    found = [sheet.writing(e) for e in sheet.exercises if not isinstance(e, Checked)]
+    return [each.text for each in found if each]  # an old edition lacks the newer exercises
 
 
 def text(notebook):

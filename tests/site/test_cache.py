@@ -89,7 +89,7 @@ def test_a_panel_that_needs_torch_is_a_picture_until_torch_comes(tmp_path, monke
     assert "install lm" not in Page(lesson, Figures(tmp_path, "")).source("")
     assert running.cached(KL, notebook, tmp_path) == lesson.run
 
-    for name in ("torch", "transformers", "trl"):
+    for name in ("torch", "transformers", "trl", "peft"):
         (tmp_path / f"{name}.py").write_text("ONE = 10", encoding="utf-8")
     with monkeypatch.context() as installed:
         installed.syspath_prepend(tmp_path)

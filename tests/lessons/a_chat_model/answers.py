@@ -104,6 +104,7 @@ WRONG = {
 }
 
 EQUIVALENT = {
+    "micro-batches": {"len(mask) -> len(np.ones_like(mask))": "the length is the same"},
     "torch-logp": {"(..., 0) -> (..., -1)": "that axis has one entry"},
     "reply-loss": {"attention == 1 -> attention >= 1": "attention holds only 0s and 1s"},
 }
