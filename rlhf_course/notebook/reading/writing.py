@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from ..checking.catalogue import lessons
+from ..checking.catalogue import ever_set
 from ..checking.kinds import Checked, Exercise
 from ..notebooks import WRITTEN_STUB, Node
 from .fingerprints import has_id, has_lessons_id, is_given
@@ -102,7 +102,7 @@ def writing(exercise: Exercise, notebook: Node, lesson: str) -> Writing | None:
     if said := _said(cells[i] for i in under):
         return Writing(said, UNMARKED * had_marks)
     # Showing a marker too much does less harm than calling an answer blank.
-    written = [each for each in lessons()[lesson] if not isinstance(each, Checked)]
+    written = [each for each in ever_set()[lesson] if not isinstance(each, Checked)]
     claimed = {i for other in written for i in _under_question(other, cells, lesson)}
     strays = (c for i, c in enumerate(cells) if c.cell_type != "code" and i not in claimed)
     if said := _said(cell for cell in strays if not is_given(cell, lesson)):
